@@ -186,3 +186,26 @@ def test_what_answers_a_customers_own_case_is_theirs_by_default(screen, question
 def test_a_case_outlasts_a_long_run_of_one_speakers_messages():
     turns = (Turn("A", "My parcel is missing"), *[Turn("B", "It left at 4:40.")] * 50)
     assert all(turn.withheld for turn in Screen("en").screen(Conversation("c", turns))[1:])
+
+
+CALLS = [
+    ("What's your PIN?", "4821", "Thanks, Tom. Your balance is $52."),
+    ("Which year?", "4821", "Thanks, Tom. Your balance is $52."),
+    ("My parcel is missing", "It left at 4:40.", "I paid $20 for it", "Ask Sarah."),
+    ("Who is in that film?", "It left at 4:40.", "I paid $20 for it", "Ask Sarah."),
+]
+CONVERSATIONS = [Conversation("c", tuple(map(Turn, "ABAB", texts))) for texts in CALLS]
+
+
+def test_what_a_screen_has_seen_before_changes_nothing():
+    used = Screen("en")
+    for conversation in CONVERSATIONS * 2:
+        assert used.screen(conversation) == Screen("en").screen(conversation)
+
+
+def test_turns_that_are_no_replies_are_redacted_alike_and_never_said():
+    for conversation in CONVERSATIONS:
+        whole, part = Screen("en").screen(conversation), Screen("en").screen(conversation, replies={1})
+        assert [turn[:2] for turn in part] == [turn[:2] for turn in whole]
+        assert part[1] == whole[1]
+        assert all(turn.withheld for turn in (part[0], *part[2:]))

@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from rejoinder.privacy.en.details import ABBREVIATIONS
 from rejoinder.privacy.patterns import ADDRESS, NAME, Cover, Line, Span
+from rejoinder.privacy.values import Value
+
+Stretch = TypeVar("Stretch", Span, Value)
 
 _PIECE = re.compile(r"[a-z]+|[0-9]+|\w")
 _JAPANESE_BLOCK_WORDS = re.compile(r"丁目|番地?|号|(?<=[0-9])[ーｰの](?=[0-9])")
@@ -34,7 +38,7 @@ class Allowed:
         )
         self._written = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(loosely)})(?![a-z0-9])") if entries else None
 
-    def without(self, line: Line, spans: list[Span]) -> list[Span]:
+    def without(self, line: Line, spans: list[Stretch]) -> list[Stretch]:
         """The spans that are not allowed."""
         if self._written is None or not spans:
             return spans
@@ -45,7 +49,7 @@ class Allowed:
         # The postcode within an allowed address is allowed with it.
         return [span for span in spans if not allowed.holds(span.start, span.end)]
 
-    def _allows(self, text: str, span: Span, cover: Cover) -> bool:
+    def _allows(self, text: str, span: Span | Value, cover: Cover) -> bool:
         core = re.search(r"[^\W_](?:.*[^\W_])?", text, re.DOTALL)
         if core and cover.holds(span.start + core.start(), span.start + core.end()):
             return True

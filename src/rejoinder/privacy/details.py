@@ -63,11 +63,11 @@ def find_details(line: Line, asked: Collection[str] = ()) -> tuple[list[Span], l
     return private, public
 
 
-def requests_in(line: Line) -> list[str]:
+def requests_in(line: Line) -> tuple[str, ...]:
     """The kinds of detail that a turn asks for."""
     if not _REQUESTS.is_cued_by(line):
-        return []
-    return [rule.kind for rule in _REQUESTS.worth_trying(line) if rule.regex.search(line.lower)]
+        return ()
+    return tuple([rule.kind for rule in _REQUESTS.worth_trying(line) if rule.regex.search(line.lower)])
 
 
 def bare_answer(line: Line) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from rejoinder.conversation import Turn
 from rejoinder.privacy import names
 from rejoinder.privacy.lexicon import is_latin, is_ordinary
-from rejoinder.privacy.mentions import Reading
+from rejoinder.privacy.passage import Passage
 from rejoinder.privacy.patterns import (
     ACCOUNT,
     ADDRESS,
@@ -33,10 +33,8 @@ class Known:
         self._kinds: dict[str, str] = {}  # by lower-cased word
         self._cues: set[str] = set()
         self._next_words: dict[str, str] = {}  # "road" for the "elm" of Elm Road
-        for speaker, is_assistant in dict.fromkeys(
-            (turn.speaker, turn.role == "assistant") for turn in turns
-        ):
-            self._add(_speaker_names(speaker, is_assistant), NAME)
+        for speaker, role in dict.fromkeys([(turn.speaker, turn.role) for turn in turns]):
+            self._add(_speaker_names(speaker, role == "assistant"), NAME)
 
     def learn(self, line: Line, spans: Iterable[Span]) -> None:
         for start, end, kind in spans:
@@ -57,25 +55,25 @@ class Known:
             self._kinds.setdefault(word, kind)
             self._cues.add(word if is_latin(word) else word[0])
 
-    def find(self, reading: Reading) -> list[Span]:
-        line = reading.line
+    def find(self, passage: Passage) -> list[Span]:
+        line = passage.line
         if self._cues.isdisjoint(line.cues):
             return []
-        shielded = Cover(line, reading.public)
-        return [
-            span
-            for span in (*self._latin(line), *self._japanese(line))
-            if not shielded.touches(span.start, span.end)
-        ]
+        found = [*self._latin(line), *self._japanese(line)]
+        if not passage.public:
+            return found
+        shielded = Cover(line, passage.public)
+        return [span for span in found if not shielded.touches(span.start, span.end)]
 
     def _latin(self, line: Line) -> Iterator[Span]:
         for match in LATIN_WORD.finditer(line.lower):
-            word, (start, end) = match[0], match.span()
-            kind = self._kinds.get(word)
+            if not (kind := self._kinds.get(word := match[0])):
+                continue
+            start, end = match.span()
             if kind == ADDRESS:
                 if line.lower.startswith(following := f" {self._next_words[word]}", end):
                     yield Span(start, end + len(following), kind)
-            elif kind and (not is_ordinary(word) or _stands_out(line, start, end)):
+            elif not is_ordinary(word) or _stands_out(line, start, end):
                 yield Span(start, names.with_surname(line, start, end) if kind == NAME else end, kind)
 
     def _japanese(self, line: Line) -> Iterator[Span]:

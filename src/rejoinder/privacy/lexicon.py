@@ -44,7 +44,7 @@ def plain_words() -> frozenset[str]:
     """Words that are no one's first name, with the pieces of contractions."""
     listed = (word for word, name in _classes("en").items() if name in (ORDINARY, SURNAME))
     return frozenset(listed) | words(
-        "a i s t m d ll re ve don didn doesn isn wasn haven wouldn couldn aren <0> <a0>"
+        "a i s t m d ll re ve don didn doesn isn wasn haven wouldn couldn aren <0> <a0> $ :"
     )
 
 

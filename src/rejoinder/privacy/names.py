@@ -20,7 +20,7 @@ from rejoinder.privacy.lexicon import (
     UNLISTED,
     word_class,
 )
-from rejoinder.privacy.patterns import LATIN_WORD, REDACTED, Line, RuleBook, lazy
+from rejoinder.privacy.patterns import LATIN_WORD, NOT_ASCII, REDACTED, Line, RuleBook, lazy
 
 _RULES = RuleBook((*en.RULES, *ja.RULES))
 # Most turns hold no listed name, or no unusual word at all, and need only some of the rules.
@@ -116,7 +116,11 @@ def _is_set_apart(line: Line, name: Name) -> bool:
 def is_on_public_topic(line: Line) -> bool:
     if not en.PUBLIC_TOPICS.isdisjoint(line.cues):
         return True
-    return not ja.PUBLIC_TOPIC_CUES.isdisjoint(line.cues) and bool(_JAPANESE_TOPIC.regex.search(line.lower))
+    return (
+        NOT_ASCII in line.cues
+        and not ja.PUBLIC_TOPIC_CUES.isdisjoint(line.cues)
+        and bool(_JAPANESE_TOPIC.regex.search(line.lower))
+    )
 
 
 def name_parts(name: str) -> list[str]:

@@ -5,10 +5,10 @@ Every pattern in this package bounds its repeats or starts at the edge of a word
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 # A Unicode noncharacter: set aside for a program's internal use, so no real text needs it.
 REDACTED = "\ufdd0"
@@ -31,6 +31,8 @@ BIOGRAPHY = "age, home, school or employer"
 
 # Cues that stand for the digits of a turn.
 DIGIT, FOUR_DIGITS, SEVEN_DIGITS, DIGIT_BY_LETTER = "<0>", "<0000>", "<0000000>", "<a0>"
+NOT_ASCII = "<é>"
+_NOT_CUES = bytes(set(range(256)) - set(b"@/#$:"))
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 _HAS_DIGIT_BY_LETTER = re.compile(r"[0-9](?:(?<=[a-z_+/-].)|[a-z_+/-])").search
 _MARKS_TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
@@ -40,6 +42,21 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans
     "‘’“”‐‑‒–—―−\u00a0\u2009\u202f\u3000İ", "''\"\"-------    I"
 )
 _UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]+")  # `translate` is slow on what it leaves alone
+
+
+Found = TypeVar("Found")
+
+
+class remembered(Generic[Found]):
+    """`cached_property` without its lock (before Python 3.12), which costs more than most findings."""
+
+    def __init__(self, find: Callable[[Any], Found]) -> None:
+        self._find, self._name = find, find.__name__
+
+    def __get__(self, instance: object, owner: type) -> Found:
+        found = self._find(instance)
+        setattr(instance, self._name, found)
+        return found
 
 
 class Span(NamedTuple):
@@ -59,13 +76,13 @@ class Line:
             self.lower = lower = text.lower()
             encoded = lower.encode()
             cues = set(encoded.translate(_MARKS_TO_SPACES).decode().split())
-            if "@" in lower or "/" in lower or "#" in lower:
-                cues.update(mark for mark in "@/#" if mark in lower)
+            if marks := encoded.translate(None, _NOT_CUES):
+                cues.update(marks.decode())
         else:
             self.text = text.replace(REDACTED, "")
             self.plain = _UNPLAIN.sub(lambda run: run[0].translate(_PLAIN), self.text)
             self.lower = lower = self.plain.lower()
-            cues = {*lower, *LATIN_WORD.findall(lower)}
+            cues = {NOT_ASCII, *lower, *LATIN_WORD.findall(lower)}
             encoded = lower.encode(errors="ignore")
         if digits := len(encoded.translate(None, _NOT_DIGITS)):
             cues.update((DIGIT, FOUR_DIGITS, SEVEN_DIGITS)[: 1 + (digits >= 4) + (digits >= 7)])
@@ -78,7 +95,8 @@ class Line:
 class Rule:
     """A pattern that is tried on turns that hold one of `cues`, and one of `also` if that is given.
 
-    Cues are separated by spaces or bars. What the rule finds is its group `it`, or else the whole match.
+    Cues are separated by spaces or bars. What the rule finds is its group `it`, or else the whole match,
+    which is never empty.
     """
 
     kind: str
@@ -107,41 +125,41 @@ class RuleBook(Generic[AnyRule]):
             for cue in words(rule.cues):
                 self._by_cue.setdefault(cue, []).append(number)
         self._cues = frozenset(self._by_cue)
-        # Most turns hold no digit, and many rules need one.
-        self._wordy_cues = words(
-            " ".join(rule.cues for rule in self._rules if rule.also not in (DIGIT, FOUR_DIGITS))
-        )
+        self._all_cues = self._cues.union(*(rule.second_cues for rule in self._rules))
         self._cued_by = lru_cache(maxsize=4096)(self._select)
 
     def _select(self, cues: frozenset[str]) -> list[AnyRule]:
-        return [
-            self._rules[number] for number in sorted({number for cue in cues for number in self._by_cue[cue]})
-        ]
+        cued = sorted({number for cue in cues for number in self._by_cue.get(cue, ())})
+        rules = (self._rules[number] for number in cued)
+        return [rule for rule in rules if not (rule.also and rule.second_cues.isdisjoint(cues))]
 
-    def worth_trying(self, line: Line) -> list[AnyRule]:
+    def worth_trying(self, line: Line) -> Sequence[AnyRule]:
         """In the order they were given."""
-        if not (cues := self._cues & line.cues):
-            return []
-        return [
-            rule for rule in self._cued_by(cues) if not (rule.also and rule.second_cues.isdisjoint(line.cues))
-        ]
+        if self._cues.isdisjoint(line.cues):
+            return ()
+        return self._cued_by(self._all_cues & line.cues)
 
     def is_cued_by(self, line: Line) -> bool:
         return not self._cues.isdisjoint(line.cues)
 
     def matches(self, line: Line) -> list[tuple[AnyRule, re.Match[str]]]:
         found: list[tuple[AnyRule, re.Match[str]]] = []
-        cues = (self._cues if DIGIT in line.cues else self._wordy_cues) & line.cues
-        if not cues:
+        if self._cues.isdisjoint(line.cues):
             return found
         # The hottest loop: most rules find nothing, and `search` says so sooner than `finditer`.
-        for rule in self._cued_by(cues):
-            if rule.also and rule.second_cues.isdisjoint(line.cues):
-                continue
+        for rule in self._cued_by(self._all_cues & line.cues):
             text = line.plain if rule.cased else line.lower
-            if first := rule.regex.search(text):
-                found += [(rule, match) for match in rule.regex.finditer(text, first.start())]
+            match = rule.regex.search(text)
+            while match:
+                found.append((rule, match))
+                match = rule.regex.search(text, match.end())
         return found
+
+    def match_any(self, line: Line) -> bool:
+        rules = self.worth_trying(line)
+        return bool(rules) and any(
+            rule.regex.search(line.plain if rule.cased else line.lower) for rule in rules
+        )
 
 
 def words(listed: str) -> frozenset[str]:
@@ -166,10 +184,10 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 class Cover:
     """The characters of a line that some spans cover."""
 
-    def __init__(self, line: Line, spans: Iterable[Span] = ()) -> None:
+    def __init__(self, line: Line, spans: Iterable[tuple[Any, ...]] = ()) -> None:
         self._covered = bytearray(len(line.text))
         for span in spans:
-            self.add(span.start, span.end)
+            self.add(span[0], span[1])
 
     def add(self, start: int, end: int) -> None:
         self._covered[start:end] = b"\1" * (end - start)

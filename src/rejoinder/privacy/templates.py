@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from rejoinder.privacy.en import names as en
-from rejoinder.privacy.facts import PLACE
 from rejoinder.privacy.ja import names as ja
 from rejoinder.privacy.lexicon import COMMON, EITHER, RARE, is_latin, word_class
-from rejoinder.privacy.mentions import DOCTOR, Past
+from rejoinder.privacy.mentions import Past
+from rejoinder.privacy.passage import DOCTOR
 from rejoinder.privacy.patterns import EMAIL, LATIN_WORD, NAME, PHONE, REDACTED, REFERENCE, lazy
-from rejoinder.privacy.values import COUNT, DAY, DURATION, TIME, Value, meridiem_style, restyled
+from rejoinder.privacy.values import COUNT, DAY, DURATION, PLACE, TIME, Value, meridiem_style, restyled
 
 _VOCATIVE = "vocative"
 _DIGITS = "digits"  # the style of a count that is not spelt out
@@ -62,7 +62,7 @@ def _place_slots(phrase: str, past: Past) -> str | None:
     # People say "the Hilton" for the Hilton Hotel.
     for position in range(first, max(len(parts) - 1, first + 1)):
         word = parts[position]
-        if any(word.lower() in turn.line.cues for turn in past.readings):
+        if any(word.lower() in turn.passage.line.cues for turn in past.readings):
             shape = "".join("A" if letter.isupper() else "a" for letter in word).rstrip("a")
             parts[position] = f"{{{PLACE}:{_checksum(word.lower())}::{shape}}}"
         elif position == first:
@@ -114,7 +114,7 @@ def filled(template: str, past: Past, writes_latin: bool) -> str | None:
 def _filling(slot: Sequence[str], past: Past, writes_latin: bool) -> str | None:
     kind, role, form, style = slot
     if kind == PLACE:
-        return _word_said(role, style, (turn.line.lower for turn in past.readings))
+        return _word_said(role, style, (turn.passage.line.lower for turn in past.readings))
     if kind == _VOCATIVE:
         name = _form_of_address(past.latest(NAME), writes_latin)
         return role + name + style if name else ""

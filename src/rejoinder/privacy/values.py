@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rejoinder.privacy.patterns import Rule
 
 MONEY, TIME, DAY, COUNT, DURATION = "money", "time", "day", "count", "duration"
+PLACE = "place"  # the kind of a capitalised phrase: a venue, a town, a product
 VAGUE = "vague"  # the form of a value that is mentioned but cannot be said again: "an hour later"
 END = "end"  # the role of the second of two times or days
 

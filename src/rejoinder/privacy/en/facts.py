@@ -27,8 +27,13 @@ _LABELS = "room|seat|gate|flight|table|floor"
 _NUMERIC = f"{DIGIT}|{_NUMBER_WORDS}"
 
 VALUES = (
-    ValueRule(MONEY, DIGIT, r"[$£€¥] ?\d[\d,]{0,12}(?:\.\d{1,2})?(?<!,)"),
-    ValueRule(MONEY, DIGIT, rf"{_FIGURE}(?: ?(?:[€$]|(?:{_CURRENCIES})\b)|(?<=\d\d)k\b)"),
+    ValueRule(MONEY, "$ £ € ¥", r"[$£€¥] ?\d[\d,]{0,12}(?:\.\d{1,2})?(?<!,)"),
+    ValueRule(
+        MONEY,
+        DIGIT,
+        rf"{_FIGURE}(?: ?(?:[€$]|(?:{_CURRENCIES})\b)|(?<=\d\d)k\b)",
+        also=f"$ € {DIGIT_BY_LETTER} {_CURRENCIES.replace('?', '')} dollar euro pound credit",
+    ),
     ValueRule(
         MONEY,
         "dollars bucks euros pounds credits",
@@ -47,7 +52,7 @@ VALUES = (
     ValueRule(
         TIME, "morning afternoon evening", rf"{_ONE_OF}(?::\d\d)? in the (?:morning|afternoon|evening)"
     ),
-    ValueRule(TIME, DIGIT, r"\d(?<![0-9a-z:].)\d?:\d\d(?!\d)"),
+    ValueRule(TIME, ":", r"\d(?<![0-9a-z:].)\d?:\d\d(?!\d)"),
     ValueRule(
         DAY,
         _WEEKDAYS,
@@ -119,6 +124,7 @@ BEFORE_END = (
     r"(?:\b(?:until|till|through|end(?:s|ing)?(?: at| on)?|out on|return(?:ing)?(?: on)?) "
     r"|(?:\d|[ap]\.?m\.?|day|th) ?(?:-|to) ?)$"
 )
+DOUBT_CUES = "not no cannot instead rather except before after or than t"
 BEFORE_DOUBT = (
     r"(?:\b(?:not|no|cannot|instead of|rather than|except|before|after|or|than)\b|n't\b)[^,.!?]{0,20}$"
 )
@@ -315,7 +321,7 @@ PRICE_QUESTION = r"\bhow much\b|\b(?:price|cost|costs)\b"
 HOURS_QUESTION = r"\b(?:open|close|hours|price|fee|policy|do you|is there|are there)\b"
 PURCHASE_CUES = "my book order ride taxi cab reserve deliver send buy take total owe bill checkout ll"
 PROPER_NOUN = (
-    r"(?<=[a-z,] )['\"]?(?P<it>(?!I\b|OK\b|Dr\b|Mr|Ms\b)[A-Z][\w&]{1,20}"
+    r" (?<=[a-z,] )['\"]?(?P<it>(?!I\b|OK\b|Dr\b|Mr|Ms\b)[A-Z][\w&]{1,20}"
     r"(?: (?!I\b|[A-Z][a-z]{2,5}day)[A-Z][\w&]{1,20}){0,4})"
 )
 BEFORE_PLACE = r"\b(?:at|in|to|from|with|near)(?: the)? ['\"]?$"

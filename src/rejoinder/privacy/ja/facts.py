@@ -2,7 +2,7 @@
 
 from rejoinder.privacy.evidence import CERTAIN, ECHOING, LIKELY, QUOTE
 from rejoinder.privacy.ja.details import FIGURES, KANJI, KATAKANA
-from rejoinder.privacy.patterns import BIOGRAPHY, DIGIT, STATUS, Rule
+from rejoinder.privacy.patterns import BIOGRAPHY, DIGIT, NOT_ASCII, STATUS, Rule
 from rejoinder.privacy.values import COUNT, DAY, DURATION, MONEY, TIME, VAGUE, ValueRule
 
 NUMBERS = {word: str(number) for number, word in enumerate("一二三四五六七八九十", 1)}
@@ -37,7 +37,10 @@ VALUES = (
         rf"(?P<it>{_NUMBER})(?P<unit>名|人|個|点|枚|泊|件|台|席|号室|番(?=[席テ目]))",
     ),
     ValueRule(
-        COUNT, DIGIT, r"(?<![0-9.,a-z])(?P<it>[0-9][0-9,.]{0,9})(?P<unit>gb|[一-龥ァ-ヶー]{1,3}|(?=[ぁ-ん]))"
+        COUNT,
+        NOT_ASCII,
+        r"(?<![0-9.,a-z])(?P<it>[0-9][0-9,.]{0,9})(?P<unit>gb|[一-龥ァ-ヶー]{1,3}|(?=[ぁ-ん]))",
+        also=DIGIT,
     ),
 )
 ROLES = {"名": "people", "人": "people"}
