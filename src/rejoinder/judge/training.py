@@ -1,6 +1,6 @@
 """Learns a judge's rules from labelled replies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,9 @@ FEWEST_REPLIES = 10
 GIVEN_RULES = RuleSet.from_rules([(Tree(EMPTY), -12.0)])
 _FOLDS = 5
 _TRUST_IN_BASE = 10.0  # how firmly the starting judge's calibration is held, as a quadratic penalty
+_STRENGTHS = np.linspace(0, 1, 11)
+
+Folds = frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -66,32 +69,91 @@ class Training:
     skipped: int
 
 
+class _Folds:
+    """Learns from any set of folds, fitting each set once."""
+
+    def __init__(self, data: Labelled, count: int, base: RuleSet) -> None:
+        self._data, self._base = data, base
+        self._base_scores = np.array([base.score(tree) for tree in data.trees])
+        self._corrections: dict[Folds, RuleSet] = {}
+        self._fold_of = np.zeros(len(data.trees), int)
+        splits = GroupKFold(count, shuffle=True, random_state=0).split(self._fold_of, groups=data.groups)
+        for fold, (_, rows) in enumerate(splits):
+            self._fold_of[rows] = fold
+
+    def alone(self, used: Folds) -> RuleSet:
+        return learn_rules(*self._examples(used))
+
+    def corrected(self, used: Folds) -> RuleSet:
+        """The base, moved towards its full correction as far as cross-validation within `used` supports."""
+        if len(used) < 2:
+            return self._base
+        rows = self._rows(used)
+        unseen = self.held_out(self._fully_corrected, used)
+        strength = choose_strength(self._base_scores[rows], unseen, self._data.labels[rows])
+        if not strength:
+            return self._base
+        return self._base.scaled(1 - strength) + self._fully_corrected(used).scaled(strength)
+
+    def held_out(self, learn: Callable[[Folds], RuleSet], used: Folds) -> np.ndarray:
+        """The log-odds of each reply in `used`, by the rules learned without its fold."""
+        rules = {fold: learn(used - {fold}) for fold in sorted(used)}
+        return np.array([rules[self._fold_of[row]].score(self._data.trees[row]) for row in self._rows(used)])
+
+    def _fully_corrected(self, used: Folds) -> RuleSet:
+        if used not in self._corrections:
+            self._corrections[used] = _correct_rules(self._base, *self._examples(used))
+        return self._corrections[used]
+
+    def _rows(self, used: Folds) -> np.ndarray:
+        return np.flatnonzero(np.isin(self._fold_of, list(used)))
+
+    def _examples(self, used: Folds) -> tuple[list[Tree], np.ndarray]:
+        rows = self._rows(used)
+        return [self._data.trees[row] for row in rows], self._data.labels[rows]
+
+
 def train_judge(exchanges: Sequence[Exchange], base: Judge, *, alone: bool = False) -> Training:
     """Correct the rules of `base`, or with `alone` learn new ones. Either way its network is kept."""
     data = Labelled.read(base, exchanges)
-    folds = min(_FOLDS, len(set(data.groups)))
-    _check_enough(data, folds)
+    count = min(_FOLDS, len(set(data.groups)))
+    _check_enough(data, count)
+    folds, every = _Folds(data, count, base.rules), frozenset(range(count))
+    with progress.task("Learning rules", count + 1) as advance:
 
-    def learn(rows: np.ndarray) -> RuleSet:
-        trees, labels = [data.trees[row] for row in rows], data.labels[rows]
-        return learn_rules(trees, labels) if alone else _correct_rules(base.rules, trees, labels)
-
-    held_out = np.zeros(len(data.trees))
-    with progress.task("Learning rules", folds + 1) as advance:
-        for train, test in GroupKFold(folds, shuffle=True, random_state=0).split(
-            held_out, groups=data.groups
-        ):
-            rules = learn(train)
-            held_out[test] = [probability(rules.score(data.trees[row])) for row in test]
+        def learn(used: Folds) -> RuleSet:
+            learned = folds.alone(used) if alone else folds.corrected(used)
             advance(1)
-        rules = learn(np.arange(len(data.trees)))
+            return learned
+
+        # Each fold's strength is chosen without it, so the choice does not flatter the quality reported.
+        unseen, rules = folds.held_out(learn, every), learn(every)
+    if rules is base.rules:
+        progress.announce(
+            "Corrections from these labels did not clearly help on held-out replies, so the rules are "
+            "unchanged. Label more replies, all from the bot that you will judge."
+        )
     return Training(
         Judge(base.reader, rules),
-        measure_quality(held_out, data.labels, DEFAULT_THRESHOLD),
+        measure_quality(np.array(list(map(probability, unseen))), data.labels, DEFAULT_THRESHOLD),
         measure_quality(data.scores(base.rules), data.labels, DEFAULT_THRESHOLD),
-        folds,
+        count,
         data.skipped,
     )
+
+
+def choose_strength(before: np.ndarray, after: np.ndarray, labels: np.ndarray) -> float:
+    """How far to go, from 0 to 1, from the log-odds `before` towards the held-out log-odds `after`.
+
+    A few hundred labels are mostly noise beside what the base has learned from. So this is the least strength
+    whose log loss is within one standard error of the best, and 0 if that gets more verdicts wrong.
+    """
+    scores = before + _STRENGTHS[:, None] * (after - before)  # [strength, reply]
+    losses = np.logaddexp(0, scores) - labels * scores
+    excess = losses - losses[losses.sum(axis=1).argmin()]
+    least = np.flatnonzero(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(len(labels)))[0]
+    agreement = (scores >= 0) @ np.sign(labels - 0.5)
+    return float(_STRENGTHS[least]) if agreement[least] >= agreement[0] else 0.0
 
 
 def learn_rules(trees: Sequence[Tree], labels: np.ndarray) -> RuleSet:
