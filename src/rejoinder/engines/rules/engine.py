@@ -46,7 +46,9 @@ def _local_second(second: int) -> datetime:
 @dataclass(slots=True)
 class _Attempt:
     text: str
-    answers: list[Answer]
+    rule: int  # the one to credit
+    share: float  # of the input's words, those that no wildcard took
+    in_context: bool
     memory: Memory  # afterwards
     whole: bool  # no bot property that it says is missing
     choices: int  # how many attempts could differ
@@ -88,9 +90,9 @@ class RulesEngine:
         if not history or count < 1:
             return []
         now = self._clock()
-        earlier = self._resume(history, now)
+        earlier = self._resume(history, now) if len(history) > 2 else None
         played = self._attempt(self._replay(history, earlier, now), now)
-        while len(played.attempts) < min(count, played.attempts[0].choices):
+        while len(played.attempts) < count and len(played.attempts) < played.attempts[0].choices:
             played = self._attempt(played, now)
         self._recent.add(history, played, now, earlier)
         proposals: dict[str, Proposal] = {}
@@ -156,33 +158,21 @@ class RulesEngine:
             ) from error
         if turn.readings and (turn.used_clock or turn.choices > 1 or attempts):
             memory.readings = memory.readings.union(turn.readings)
-        text = tidy(" ".join([answer.text for answer in answers]), self._language.detokenise)
-        choices = min(turn.choices, MAX_ATTEMPTS, 1 + MAX_STEPS // (1 + MAX_ATTEMPTS * turn.steps))
-        attempt = _Attempt(text, answers, memory, not turn.lacks_property, choices, fault)
+        answer = answers[0] if len(answers) == 1 else _joined(answers)
+        text = tidy(answer.text, self._language.detokenise)
+        share = (len(answer.words) - len(answer.loose)) / len(answer.words)
+        choices = turn.choices
+        if choices > 1:
+            choices = min(choices, MAX_ATTEMPTS, 1 + MAX_STEPS // (1 + MAX_ATTEMPTS * turn.steps))
+        whole = not turn.lacks_property
+        attempt = _Attempt(text, answer.rule, share, answer.in_context, memory, whole, choices, fault)
         return _Played(before, said, request, (*attempts, attempt))
 
     def _proposal(self, attempt: _Attempt) -> Proposal:
-        words = own_words = 0
-        best, most = attempt.answers[0], -1
-        for answer in attempt.answers:
-            own = len(answer.words) - len(answer.loose)
-            words += len(answer.words)
-            own_words += own
-            if answer.text and own > most:
-                best, most = answer, own
-        share = own_words / words
-        return Proposal(
-            attempt.text,
-            self.name,
-            share,
-            self._book.source(best.rule),
-            decisive=attempt.whole and share >= DECISIVE_SHARE,
-            features={
-                "own_words": share,
-                "in_context": float(best.in_context),
-                "whole": float(attempt.whole),
-            },
-        )
+        share, whole = attempt.share, attempt.whole
+        features = {"own_words": share, "in_context": float(attempt.in_context), "whole": float(whole)}
+        source, decisive = self._book.source(attempt.rule), whole and share >= DECISIVE_SHARE
+        return Proposal(attempt.text, self.name, share, source, (), decisive, features)
 
     def _announce(self, fault: tuple[int, str]) -> None:
         if fault not in self._announced:
@@ -190,6 +180,17 @@ class RulesEngine:
             rule, cause = fault
             culprit = f"The rule at {self._book.source(rule)} was" if rule >= 0 else "The rules were"
             progress.announce(f"{culprit} stopped, because {cause}.")
+
+
+def _joined(answers: list[Answer]) -> Answer:
+    """The answers to a turn's sentences, credited to the rule that matched the most words of its own."""
+    spoken = [answer for answer in answers if answer.text]
+    if not spoken:
+        return Answer("", -1, [""], [""], False)
+    best = max(spoken, key=lambda answer: len(answer.words) - len(answer.loose))
+    words = [word for answer in answers for word in answer.words]
+    loose = [word for answer in answers for word in answer.loose]
+    return Answer(" ".join([answer.text for answer in spoken]), best.rule, words, loose, best.in_context)
 
 
 def _memory_after(played: _Played, said: str) -> Memory:

@@ -30,9 +30,20 @@ class Outlook:
     node: int
     kinds: int
     next_words: Set[str]
-    # For the edges that are not words: the first words met beyond them, by how many sections further on they
-    # lie. None if they lead to a rule without any word.
-    later_words: tuple[tuple[int, Set[str]], ...] | None
+    # For the edges that are not words: the first words met beyond them, in this section and in later ones.
+    later_words: Set[str] = frozenset()
+    context_words: Set[str] = frozenset()
+    needs_words: bool = False  # or else those edges may lead to a rule without any word
+
+
+class Edges(dict[tuple[int, int, str], int]):
+    """Where a node's edge of some kind and word leads, or 0."""
+
+    def __missing__(self, edge: tuple[int, int, str]) -> int:
+        return 0
+
+    def copy(self) -> "Edges":
+        return Edges(self)
 
 
 class Graph(Protocol):
@@ -47,26 +58,29 @@ class Graph(Protocol):
     @property
     def set_names(self) -> Mapping[int, Sequence[str]]: ...
 
-    def child(self, node: int, kind: int, word: str) -> int:
-        """Where an edge leads, or 0."""
+    @property
+    def edges(self) -> "Edges": ...
 
     def outlook(self, parent: int, wildcard: int, /) -> Outlook: ...
+
+    def followers(self, node: int, word: str, /) -> Set[str] | None:
+        """The words of which one must come after `word`, if the graph knows of such."""
 
 
 @dataclass
 class GrowingGraph:
-    edges: dict[tuple[int, int, str], int] = field(default_factory=dict)
+    edges: Edges = field(default_factory=Edges)
     kinds: list[int] = field(default_factory=lambda: [0])
     rules: list[int] = field(default_factory=lambda: [-1])
     set_names: dict[int, tuple[str, ...]] = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
 
-    def child(self, node: int, kind: int, word: str) -> int:
-        return self.edges.get((node, kind, word), 0)
-
     def outlook(self, parent: int, wildcard: int) -> Outlook:
-        node = self.child(parent, wildcard, "")
-        return Outlook(node, self.kinds[node], self.words, None)
+        node = self.edges[parent, wildcard, ""]
+        return Outlook(node, self.kinds[node], self.words)
+
+    def followers(self, node: int, word: str) -> None:
+        return None
 
     def add(self, path: Sequence[Edge]) -> int:
         """The node at the end of a path, whose entry in `rules` the caller fills."""
@@ -103,10 +117,42 @@ class GrowingGraph:
 
 
 _KINDS = 2 * STAR  # a saved label is word id * _KINDS + kind
+_WORDS = WORD | PRIORITY
+
+
+class _SavedEdges(Edges):
+    """Node `n` has the edges `offsets[n]:offsets[n + 1]`, sorted by label. One that is found is kept."""
+
+    __slots__ = ("_children", "_ids", "_labels", "_offsets", "_words")
+
+    def __init__(
+        self, labels: np.ndarray, children: np.ndarray, offsets: np.ndarray, words: list[str]
+    ) -> None:
+        # A memoryview yields Python integers, several times faster than an array yields NumPy's.
+        self._labels, self._children, self._offsets = labels.data, children.data, offsets.data
+        self._ids = dict(zip(words, range(0, len(words) * _KINDS, _KINDS), strict=True))
+        self._words = tuple(words)
+
+    def __missing__(self, edge: tuple[int, int, str]) -> int:
+        node, kind, word = edge
+        label = self._ids.get(word)
+        if label is None:
+            return 0
+        label += kind
+        end = self._offsets[node + 1]
+        found = bisect_left(self._labels, label, self._offsets[node], end)
+        if found >= end or self._labels[found] != label:
+            return 0
+        child = self[edge] = self._children[found]
+        return child
+
+    def words_from(self, node: int) -> frozenset[str]:
+        labels = self._labels[self._offsets[node] : self._offsets[node + 1]]
+        return frozenset([self._words[label // _KINDS] for label in labels if label & _WORDS])
 
 
 class SavedGraph:
-    """Node `n` has the edges `offsets[n]:offsets[n + 1]`, sorted by label. Nothing is built on opening."""
+    """Mapped from disk. Nothing is built on opening."""
 
     def __init__(self, folder: Path, rule_count: int) -> None:
         labels = load_array(folder, "graph.labels", np.int64)
@@ -124,46 +170,36 @@ class SavedGraph:
             and within(rules[kinds & END > 0], rule_count)
         ):
             raise damaged(folder, "the graph of patterns does not fit together")
-        # A memoryview yields Python integers, several times faster than an array yields NumPy's.
-        self._labels, self._children, self._offsets = labels.data, children.data, offsets.data
+        self.edges = _SavedEdges(labels, children, offsets, names["words"])
         self.kinds: Sequence[int] = kinds.data
         self.rules: Sequence[int] = rules.data
-        self._ids = dict(zip(names["words"], range(0, len(names["words"]) * _KINDS, _KINDS), strict=True))
-        self._words = names["words"]
         self.outlook = cache(self._outlook)
+        self.followers = cache(self._followers)
         self.set_names: dict[int, list[str]] = dict(names["set_names"])
 
-    def child(self, node: int, kind: int, word: str) -> int:
-        label = self._ids.get(word)
-        if label is None:
-            return 0
-        label += kind
-        end = self._offsets[node + 1]
-        edge = bisect_left(self._labels, label, self._offsets[node], end)
-        return self._children[edge] if edge < end and self._labels[edge] == label else 0
-
     def _outlook(self, parent: int, wildcard: int) -> Outlook:
-        node = self.child(parent, wildcard, "")
+        node = self.edges[parent, wildcard, ""]
         kinds = self.kinds[node]
-        next_words = self._words_from(node) if kinds & WORD else frozenset()
-        return Outlook(node, kinds, next_words, None if kinds & END else self._later_words(node))
+        next_words = self.edges.words_from(node) if kinds & WORD else frozenset()
+        later = self._later_words(node)
+        return Outlook(node, kinds, next_words, *later, True) if later else Outlook(node, kinds, next_words)
 
-    def _words_from(self, node: int) -> frozenset[str]:
-        labels = self._labels[self._offsets[node] : self._offsets[node + 1]]
-        return frozenset([self._words[label // _KINDS] for label in labels if label & (WORD | PRIORITY)])
+    def _followers(self, node: int, word: str) -> Set[str] | None:
+        child = self.edges[node, WORD, word]
+        return self.edges.words_from(child) if self.kinds[child] == WORD else None
 
-    def _later_words(self, start: int) -> tuple[tuple[int, Set[str]], ...] | None:
-        later: dict[int, set[str]] = {}
-        pending = [(start, 0)]
+    def _later_words(self, start: int) -> tuple[set[str], set[str]] | None:
+        later: tuple[set[str], set[str]] = set(), set()
+        pending = [(start, False)]
         while pending:
-            node, sections = pending.pop()
+            node, in_context = pending.pop()
             kinds = self.kinds[node]
             if kinds & (END | SET):
                 return None
             if kinds & PRIORITY or (kinds & WORD and node != start):
-                later.setdefault(sections, set()).update(self._words_from(node))
+                later[in_context].update(self.edges.words_from(node))
             for kind in (*WILDCARDS.values(), NEXT):
                 # Children are numbered after their parents, so not even a damaged graph sends this round.
-                if kinds & kind and (child := self.child(node, kind, "")) > node:
-                    pending.append((child, sections + (kind == NEXT)))
-        return tuple(later.items())
+                if kinds & kind and (child := self.edges[node, kind, ""]) > node:
+                    pending.append((child, in_context or kind == NEXT))
+        return later

@@ -11,7 +11,6 @@ from rejoinder.engines.rules.graph import GrowingGraph
 from rejoinder.engines.rules.limits import MAX_DEPTH, MAX_STEPS, MAX_STORED, MAX_TEXT, LimitError
 from rejoinder.engines.rules.markup import Content
 from rejoinder.engines.rules.matcher import (
-    ANY_WILDCARD,
     INPUT,
     THAT,
     TOPIC,
@@ -24,11 +23,12 @@ from rejoinder.engines.rules.memory import HISTORY_KEPT, Learned, Memory
 from rejoinder.engines.rules.patterns import PatternError
 from rejoinder.engines.rules.rulebook import Rulebook
 from rejoinder.engines.rules.tags import TAGS, say_content
-from rejoinder.engines.rules.text import Sentence, clean, squeeze
+from rejoinder.engines.rules.text import NO_SENTENCE, Sentence, squeeze
 from rejoinder.engines.rules.triples import Binding, Triple, triple_key
 
 _CHARACTERS_A_STEP = 32
 _SHORT_TEXT = 200
+_tag_named = TAGS.get
 
 _TOO_LONG = f"a text was over {MAX_TEXT:,} characters long"
 _TOO_DEEP = "its <srai> calls go too deep, or round in a cycle"
@@ -63,7 +63,8 @@ class Turn:
         self._attempt = attempt
         self._draws = self._changes = 0
         self._under_way: set[tuple[str, int]] = set()
-        self._that: Sentence | None = None
+        self._that: Sentence | None = None if memory.responses else NO_SENTENCE
+        self._context_words: set[str] | None = None
 
     def respond(self) -> list[Answer]:
         request = self.memory.requests[0]
@@ -71,11 +72,12 @@ class Turn:
         splitter = self.book.splitter
         answers = []
         length = 0
-        for text in splitter.split(self.book.normal.apply(clean(request))):
+        whole = self.book.sentence(request)
+        for text in splitter.split(whole.text):
             text = text.rstrip(splitter.ends) or text
             self.memory.inputs = (text, *self.memory.inputs[:HISTORY_KEPT])
             try:
-                answers.append(self.answer(Sentence(text)))
+                answers.append(self.answer(whole if text == whole.text else Sentence(text)))
             except RecursionError:
                 raise LimitError(_TOO_DEEP) from None
             length += len(answers[-1].text)
@@ -88,17 +90,20 @@ class Turn:
         """With `exact`, only a rule that has no wildcard will do."""
         words = sentence.words
         self.spend(1 + len(words) // 4)
-        last, template, rule = self._match(words)
-        stars = captures(last) if last and last[4] else []
-        loose: list[str] = []
-        for kind, section, start, end, _ in stars:
-            if section == INPUT and kind & ANY_WILDCARD:
-                loose += words[start:end]
-        if last is None or (exact and loose):
+        book = self.book
+        found = search(book.graph, words, self)
+        if self.memory.learned and (taught := self._taught(self.memory.learned, words, found)):
+            last, template, rule = taught
+        elif found:
+            rule, last = found
+            template = book.template(rule)
+        else:
             return Answer("", -1, words, words, False)
-        in_context = last[1] != INPUT
+        stars, loose = captures(last, words) if last[4] else ((), ())
+        if exact and loose:
+            return Answer("", -1, words, words, False)
         if isinstance(template, str):
-            return Answer(template.strip(), rule, words, loose, in_context)
+            return Answer(template.strip(), rule, words, loose, last[1] != INPUT)
         # The same input, with nothing changed or drawn since, would lead back here for ever.
         call = (" ".join(words), self._changes + self._draws)
         if call in self._under_way:
@@ -107,28 +112,22 @@ class Turn:
         frame = Frame(self, sentence, stars)
         caller, self.rule = self.rule, rule
         self.depth += 1
-        text = squeeze(frame.render(template))
+        answer = Answer(squeeze(frame.render(template)), rule, words, loose, last[1] != INPUT)
         self.depth -= 1
         self.rule = caller
         self._under_way.remove(call)
-        answer = Answer(text, rule, words, loose, in_context)
         if frame.called:
             _follow_reductions(answer, frame.called)
         return answer
 
-    def _match(self, words: Sequence[str]) -> tuple[Step | None, Content, int]:
-        graph, learned = self.book.graph, self.memory.learned
-        found = search(graph, words, self)
-        if (
-            learned
-            and (taught := search(learned.graph, words, self))
-            and (found is None or precedence(taught[1]) <= precedence(found[1]))
-        ):
-            return taught[1], *learned.rules[learned.graph.rules[taught[0]]]
-        if found is None:
-            return None, "", -1
-        rule = graph.rules[found[0]]
-        return found[1], self.book.template(rule), rule
+    def _taught(
+        self, learned: Learned, words: Sequence[str], rival: tuple[int, Step] | None
+    ) -> tuple[Step, Content, int] | None:
+        """The match of a learned rule, unless that of a compiled one comes before it."""
+        found = search(learned.graph, words, self)
+        if found and (rival is None or precedence(found[1]) <= precedence(rival[1])):
+            return found[1], *learned.rules[found[0]]
+        return None
 
     def _escape_cycle(self, escaping: bool) -> Answer:
         """As in Program D, an author can catch a cycle with a rule for INFINITE LOOP."""
@@ -141,9 +140,9 @@ class Turn:
     def context_sentence(self, section: int) -> Sentence:
         if section == THAT:
             if self._that is None:
-                said = self.memory.responses[0][-MAX_TEXT:] if self.memory.responses else ""
-                sentences = self.book.splitter.split(self.book.normal.apply(clean(said)))
-                self._that = Sentence(sentences[-1] if sentences else "")
+                whole = self.book.sentence(self.memory.responses[0][-MAX_TEXT:])
+                sentences = self.book.splitter.split(whole.text)
+                self._that = Sentence(sentences[-1]) if sentences and sentences[-1] != whole.text else whole
             return self._that
         topic = self.memory.predicates.get("topic", self.book.predicates.get("topic", ""))
         if self.memory.topic[0] != topic:
@@ -152,7 +151,14 @@ class Turn:
         return self.memory.topic[1]
 
     def context(self, section: int) -> Sequence[str]:
-        return ((section == THAT and self._that) or self.context_sentence(section)).words
+        return self.context_sentence(section).words
+
+    def context_words(self) -> set[str]:
+        if self._context_words is None:
+            words = (self._that or self.context_sentence(THAT)).words + self.context_sentence(TOPIC).words
+            self.steps += len(words) // _CHARACTERS_A_STEP
+            self._context_words = set(words)
+        return self._context_words
 
     def member_ends(self, name: str, words: Sequence[str], start: int) -> Iterator[int]:
         self.spend(1)
@@ -182,11 +188,14 @@ class Turn:
 
     def set_predicate(self, name: str, value: str) -> None:
         memory = self.memory
-        old = memory.predicates.get(name)
+        predicates = memory.predicates
+        old = predicates.get(name)
         if old != value:
-            if memory.predicates is self._before.predicates:
-                memory.predicates = dict(memory.predicates)
-            memory.predicates[name] = value
+            if predicates is self._before.predicates:
+                predicates = memory.predicates = predicates.copy()
+            predicates[name] = value
+            if name == "topic":
+                self._context_words = None
             self._store(len(value) + (len(name) if old is None else -len(old)))
 
     def set_triple(self, triple: Triple, present: bool) -> None:
@@ -222,8 +231,10 @@ def _follow_reductions(answer: Answer, called: list[Answer]) -> None:
     for inner in called:
         answer.in_context |= inner.in_context
         if answer.loose and len(inner.loose) < len(inner.words):
-            matched = set(inner.words).difference(inner.loose)
-            answer.loose = [word for word in answer.loose if word not in matched]
+            matched = set(inner.words)
+            if not matched.isdisjoint(answer.loose):
+                matched.difference_update(inner.loose)
+                answer.loose = [word for word in answer.loose if word not in matched]
     for inner in called:
         if inner.text == answer.text and inner.rule >= 0:
             answer.rule = inner.rule
@@ -236,7 +247,7 @@ class Frame:
 
     __slots__ = ("_sentence", "_stars", "_topic", "called", "looping", "turn", "variables")
 
-    def __init__(self, turn: Turn, sentence: Sentence, stars: list[Step]) -> None:
+    def __init__(self, turn: Turn, sentence: Sentence, stars: Sequence[Step]) -> None:
         self.turn: Turn = turn
         self.variables: dict[str, str] = {}
         self.called: list[Answer] = []
@@ -255,10 +266,10 @@ class Frame:
             raise LimitError(_TOO_DEEP)
         text = ""
         for node in content:
-            if isinstance(node, str):
+            if type(node) is str:
                 text += node
-            else:
-                text += TAGS.get(node[0], say_content)(self, node[1], node[2])
+            elif said := _tag_named(node[0], say_content)(self, node[1], node[2]):
+                text += said
                 if len(text) > _SHORT_TEXT:
                     turn.check_length(text)
         turn.steps += len(content)  # checked at the next call or loop, the only ways to repeat
@@ -269,10 +280,11 @@ class Frame:
         """Render a value for a tag to use."""
         if isinstance(content, str):
             return content.strip()
-        self.turn.computing += 1
+        turn = self.turn
+        turn.computing += 1
         text = self.render(content)
-        self.turn.computing -= 1
-        return squeeze(text)
+        turn.computing -= 1
+        return squeeze(text) if "  " in text else text.strip(" ")
 
     def star(self, section: int, index: int) -> str:
         for _, captured_in, start, end, _ in self._stars:

@@ -1,6 +1,6 @@
 """AIML 2.0's section 7: the depth-first search for the one rule that an input activates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import Any, Protocol
 
 from rejoinder.engines.rules.graph import (
@@ -17,25 +17,32 @@ from rejoinder.engines.rules.graph import (
     Outlook,
 )
 
-ANY_WILDCARD = SHARP | UNDERSCORE | CARET | STAR
 INPUT, THAT, TOPIC = range(3)
 
-_ONE_OR_MORE = PRIORITY | UNDERSCORE | SET | STAR
-_AT_THE_END = NEXT | END
-_MIDWAY = ~_AT_THE_END
+_WILDCARD = SHARP | UNDERSCORE | CARET | STAR
+_CAPTURING = _WILDCARD | SET
+_ONE_OR_MORE = UNDERSCORE | STAR
+# The kinds of step that are open where a section has words left, and where it has none.
+_MIDWAY = PRIORITY | WORD | _CAPTURING
+_AT_THE_END = SHARP | NEXT | END | CARET
 _BEYOND_WORDS = _MIDWAY & ~WORD
+_FIRST_AND_REST = [(kinds & -kinds, kinds & (kinds - 1)) for kinds in range(2 * STAR)]  # lowest bit first
 _WORDS_A_STEP = 16
 
 # A choice other than a plain word: (kind, section, first word taken, first word not taken, the choice before)
 Step = tuple[int, int, int, int, Any]
 # A place to go back to: (the kinds of step not yet tried, node, section, its words, position, last choice)
 _Fork = tuple[int, int, int, Sequence[str], int, Step | None]
+_End = tuple[int, int, int]  # (the kinds of step worth trying, node, position)
 _Tried = dict[int | tuple[int, int], int]
 
 
 class Surroundings(Protocol):
     def context(self, section: int) -> Sequence[str]:
         """The words of `that` or of the topic."""
+
+    def context_words(self) -> Set[str]:
+        """The words of both."""
 
     def member_ends(self, name: str, words: Sequence[str], start: int) -> Iterator[int]:
         """Where the members of a set that begin at `start` end, shortest first."""
@@ -45,50 +52,52 @@ class Surroundings(Protocol):
 
 
 def search(graph: Graph, words: Sequence[str], around: Surroundings) -> tuple[int, Step] | None:
-    """The node of the best match, and the last choice on the way to it."""
-    kinds_at, child_of = graph.kinds, graph.child
+    """The rule that matches best, and the last choice on the way to it."""
+    kinds_at, edges, outlook_of = graph.kinds, graph.edges, graph.outlook
     tried: _Tried = {}
     forks: list[_Fork] = [(kinds_at[0], 0, INPUT, words, 0, None)]
     while forks:
         kinds, node, section, words, at, trail = forks.pop()
         length, resumed = len(words), at
+        kinds &= _MIDWAY if at < length else _AT_THE_END
         while kinds:
-            kind = kinds & -kinds  # the lowest bit has the highest priority
-            kinds ^= kind
+            kind, kinds = _FIRST_AND_REST[kinds]
             if kind == WORD:
-                if at < length and (child := child_of(node, WORD, words[at])):
-                    if kinds & _MIDWAY:
+                if child := edges[node, WORD, words[at]]:
+                    if kinds:
                         forks.append((kinds, node, section, words, at, trail))
-                    kinds, node, at = kinds_at[child], child, at + 1
+                    node = child
+                    at += 1
+                    kinds = kinds_at[node] & (_MIDWAY if at < length else _AT_THE_END)
                 continue
-            if kind & (_ONE_OR_MORE if at == length else _AT_THE_END):
-                continue
-            if kind == END:
-                return node, (END, section, at, at, trail)
-            if kind == NEXT:
+            if kind & _WILDCARD:
+                outlook = outlook_of(node, kind)
+                if outlook.kinds == END:  # the commonest case: a last wildcard takes the rest
+                    trail = (kind, section, at, length, trail)
+                    return graph.rules[outlook.node], (END, section, length, length, trail)
+                if outlook.kinds == WORD and length <= _WORDS_A_STEP and outlook.next_words.isdisjoint(words):
+                    continue  # the next commonest, and too quick to count as a step
+                first = at + 1 if kind & _ONE_OR_MORE else at
+                onward = _wildcard_ends(graph, outlook, words, first, around, tried)
+            elif kind == END:
+                return graph.rules[node], (END, section, at, at, trail)
+            elif kind == NEXT:
                 forks.append((kinds, node, section, words, at, trail))
-                child, trail = child_of(node, NEXT, ""), (NEXT, section + 1, at, 0, trail)
+                child, trail = edges[node, NEXT, ""], (NEXT, section + 1, at, 0, trail)
                 if section < TOPIC:  # which only a damaged graph goes past
                     forks.append((kinds_at[child], child, section + 1, around.context(section + 1), 0, trail))
                 break
-            if kind == SET:
+            elif kind == SET:
                 onward = _set_ends(graph, node, words, at, around, tried)
-            elif kind == PRIORITY:
-                child = child_of(node, PRIORITY, words[at])
-                onward = [(child, at + 1)] if child else []
             else:
-                outlook = graph.outlook(node, kind)
-                if outlook.kinds == END:  # the commonest case: a last wildcard takes the rest
-                    return outlook.node, (END, section, length, length, (kind, section, at, length, trail))
-                first = at + 1 if kind & _ONE_OR_MORE else at
-                onward = _wildcard_ends(outlook, section, words, first, around, tried)
+                child = edges[node, PRIORITY, words[at]]
+                onward = [(kinds_at[child], child, at + 1)] if child else []
             if onward:
                 around.spend(len(onward))
-                forks.append((kinds, node, section, words, at, trail))
-                for child, end in reversed(onward):
-                    forks.append(
-                        (kinds_at[child], child, section, words, end, (kind, section, at, end, trail))
-                    )
+                if kinds:
+                    forks.append((kinds, node, section, words, at, trail))
+                for kinds, child, end in reversed(onward):
+                    forks.append((kinds, child, section, words, end, (kind, section, at, end, trail)))
                 break
         if at - resumed > _WORDS_A_STEP:  # shorter runs of words were paid for with their fork
             around.spend(at - resumed)
@@ -96,60 +105,67 @@ def search(graph: Graph, words: Sequence[str], around: Surroundings) -> tuple[in
 
 
 def _wildcard_ends(
-    outlook: Outlook, section: int, words: Sequence[str], first: int, around: Surroundings, tried: _Tried
-) -> list[tuple[int, int]]:
+    graph: Graph, outlook: Outlook, words: Sequence[str], first: int, around: Surroundings, tried: _Tried
+) -> list[_End]:
     """Where a wildcard may end, shortest first.
 
     Every end from `tried[node]` on has failed already. Skipping those keeps backtracking linear in the input.
     """
-    node, next_words, later_words = outlook.node, outlook.next_words, outlook.later_words
-    length = len(words)
+    node, length = outlook.node, len(words)
     failed = tried.get(node, length + 1)
     if first >= failed:
         return []
     tried[node] = first
     if length > _WORDS_A_STEP:
         around.spend(length // _WORDS_A_STEP)
-    hopeful = later_words is None
-    for further, wanted in later_words or ():
-        if not wanted.isdisjoint(around.context(section + further) if further else words):
-            hopeful = True
-            break
-    if hopeful and outlook.kinds & _BEYOND_WORDS:
-        return [(node, end) for end in range(first, failed)]
-    ends = []
+    words_only = (
+        outlook.needs_words
+        and (not outlook.later_words or outlook.later_words.isdisjoint(words))
+        and (not outlook.context_words or outlook.context_words.isdisjoint(around.context_words()))
+    )
+    if not words_only and outlook.kinds & _BEYOND_WORDS:
+        return [(outlook.kinds, node, end) for end in range(first, failed)]
+    ends, next_words = [], outlook.next_words
     if not next_words.isdisjoint(words):
-        ends = [(node, end) for end in range(first, min(failed, length)) if words[end] in next_words]
-    if hopeful and failed > length:
-        ends.append((node, length))
+        for end, word in enumerate(words[first:failed], first):
+            if word in next_words:
+                followers = graph.followers(node, word)
+                if followers is None or (end + 1 < length and words[end + 1] in followers):
+                    ends.append((WORD, node, end))
+    if not words_only and failed > length:
+        ends.append((outlook.kinds, node, length))
     return ends
 
 
 def _set_ends(
     graph: Graph, node: int, words: Sequence[str], start: int, around: Surroundings, tried: _Tried
-) -> list[tuple[int, int]]:
+) -> list[_End]:
     """The longest member comes first, and then the set that was named first."""
     found = []
     for name in graph.set_names.get(node, ()):
         for end in around.member_ends(name, words, start):
-            child = graph.child(node, SET, name)
+            child = graph.edges[node, SET, name]
             # Members of different lengths can lead to one place in exponentially many ways.
             if (child, end) not in tried:
                 tried[child, end] = start
-                found.append((child, end))
-    return sorted(found, key=lambda onward: -onward[1])
+                found.append((graph.kinds[child], child, end))
+    return sorted(found, key=lambda onward: -onward[2])
 
 
-def captures(last: Step) -> list[Step]:
-    """The choices that `<star/>`, `<thatstar/>` and `<topicstar/>` can ask for, in order."""
-    found = []
+def captures(last: Step, words: Sequence[str]) -> tuple[list[Step], list[str]]:
+    """The choices that `<star/>` and its like can ask for, in order, and the words that wildcards took."""
+    found: list[Step] = []
+    loose: list[str] = []
     step = last[4]
     while step:
-        if step[0] & (ANY_WILDCARD | SET):
+        kind, section, start, end, earlier = step
+        if kind & _CAPTURING:
             found.append(step)
-        step = step[4]
+            if section == INPUT and kind != SET:
+                loose += words[start:end]
+        step = earlier
     found.reverse()
-    return found
+    return found, loose
 
 
 def precedence(last: Step) -> list[tuple[int, int]]:

@@ -8,7 +8,7 @@ import xxhash
 from rejoinder.engines.rules.dates import Reading
 from rejoinder.engines.rules.graph import GrowingGraph
 from rejoinder.engines.rules.markup import Content
-from rejoinder.engines.rules.text import Sentence
+from rejoinder.engines.rules.text import NO_SENTENCE, Sentence
 from rejoinder.engines.rules.triples import Triple
 
 HISTORY_KEPT = 64
@@ -33,7 +33,7 @@ class Memory:
     seed: int = 0  # a hash of the history
     heard: int = 0  # characters in the history
     readings: frozenset[tuple[Reading, str]] = frozenset()  # what the clock showed, where that had effects
-    topic: tuple[str, Sentence] = ("", Sentence(""))  # the last topic that was matched on, and its words
+    topic: tuple[str, Sentence] = ("", NO_SENTENCE)  # the last topic that was matched on, and its words
 
     def hear(self, said: str | None, request: str) -> "Memory":
         """The memory with which a turn starts: after what the bot `said`, and the user's `request`."""

@@ -76,7 +76,7 @@ class Rulebook:
     def __init__(self, folder: Path) -> None:
         self._templates = _JsonRows(folder, "templates")
         self._tables = _JsonRows(folder, "tables")
-        self._places = load_array(folder, "places")
+        places = load_array(folder, "places")
         self.size = self._templates.count
         settings = load_json(folder, "rules")
         try:
@@ -91,8 +91,9 @@ class Rulebook:
             self.splitter = Splitter(self.properties.get("sentence-splitters"))
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder, f"the settings of its rules are incomplete: {error!r}") from error
-        if self._places.shape != (self.size, 2) or not within(self._places[:, 0], len(self._files)):
+        if places.shape != (self.size, 2) or not within(places[:, 0], len(self._files)):
             raise damaged(folder / "places.npy", "it does not give each rule a file")
+        self._places = places.data
         self._sets: dict[str, tuple[frozenset[str], int]] = {}
         self._maps: dict[str, dict[str, str]] = {}
         self._substitutions: dict[str, Substitutions] = {}
@@ -104,11 +105,10 @@ class Rulebook:
         self.patterns = PatternReader(self.normal, self.properties)
 
     def sentence(self, text: str) -> Sentence:
-        return Sentence(self.normal.apply(clean(text)))
+        return self.normal.sentence(clean(text))
 
     def _source(self, rule: int) -> Source:
-        file, line = self._places[rule].tolist()
-        return Source(self._files[file], line=line)
+        return Source(self._files[self._places[rule, 0]], line=self._places[rule, 1])
 
     def substitutions(self, name: str) -> Substitutions:
         if name not in self._substitutions:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rejoinder.engines.rules.text import clean, has_words, is_wide, words_of
+from rejoinder.engines.rules.text import Sentence, clean, has_words, is_wide, words_of
 
 _LETTER = "0-9a-z\u00df-\u024f"
 _WORD_START = rf"(?<![{_LETTER}])(?<![a-z]')"
@@ -48,6 +48,17 @@ class Substitutions:
         """Takes and returns clean text."""
         if self._triggers is not None and text.isascii() and self._triggers.isdisjoint(words_of(text)):
             return text
+        return self._replace(text)
+
+    def sentence(self, text: str) -> Sentence:
+        """As `apply`, and with the words, which are seldom cut twice."""
+        if self._triggers is not None and text.isascii():
+            sentence = Sentence(text)
+            if self._triggers.isdisjoint(sentence.words):
+                return sentence
+        return Sentence(self._replace(text))
+
+    def _replace(self, text: str) -> str:
         # The one letter whose lower case is longer would shift every position after it.
         lowered = text.replace("İ", "I").lower()
         found = self._find.search(lowered)

@@ -113,7 +113,8 @@ def _bound_value(frame: "Frame", attributes: Attributes) -> str | None:
     if "var" in attributes:
         return frame.variables.get(_name(frame, attributes, "var"))
     name = _name(frame, attributes)
-    return frame.turn.memory.predicates.get(name, frame.turn.book.predicates.get(name))
+    value = frame.turn.memory.predicates.get(name)
+    return frame.turn.book.predicates.get(name) if value is None else value
 
 
 def _get(frame: "Frame", attributes: Attributes, content: Content) -> str:

@@ -7,6 +7,7 @@ different sentences, and a pattern would then miss it.
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 
 _UNSPACED = (
     "\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
@@ -72,12 +73,17 @@ class Sentence:
 
     def between(self, start: int, end: int) -> str:
         """Some of the words as they were written, with the marks among them."""
-        if len(self.words) < 100 and is_plain(self.text):
-            return " ".join(self.text.split()[start:end])
+        text, count = self.text, len(self.words)
+        if count < 100 and text.isascii() and self.words[0].isalnum():
+            blanked = text.encode().translate(_ASCII_WORDS)
+            return text[-len(blanked.split(None, start)[-1]) : len(blanked.rsplit(None, count - end)[0])]
         if not self._spans:
-            found = list(_WORD.finditer(self.text)) or _SYMBOL.finditer(self.text)
+            found = list(_WORD.finditer(text)) or _SYMBOL.finditer(text)
             self._spans = [word.span() for word in found] or [(0, 0)]
-        return self.text[self._spans[start][0] : self._spans[end - 1][1]]
+        return text[self._spans[start][0] : self._spans[end - 1][1]]
+
+
+NO_SENTENCE = Sentence("")
 
 
 class Splitter:
@@ -108,16 +114,16 @@ def squeeze(text: str) -> str:
 
 def tidy(text: str, detokenise: Callable[[Sequence[str]], str]) -> str:
     """Remove the spaces that the layout of an AIML file leaves in a reply."""
-
-    def close_gap(gap: re.Match[str]) -> str:
-        wide = is_wide(gap[1]) + is_wide(gap[2])
-        return "" if wide == 2 or (wide and " " not in detokenise(gap.groups())) else " "
-
     text = _SPACE_BEFORE_MARK.sub("", squeeze(text))
     if not text.isascii():
-        text = _GAP.sub(close_gap, text)
+        text = _GAP.sub(partial(_closed_gap, detokenise), text)
     if "\n" in text:
         text = _LINE_BREAK.sub("\n", text)
     if HARD_SPACE in text:
         text = squeeze(text.replace(HARD_SPACE, " "))
     return text.strip()
+
+
+def _closed_gap(detokenise: Callable[[Sequence[str]], str], gap: re.Match[str]) -> str:
+    wide = is_wide(gap[1]) + is_wide(gap[2])
+    return "" if wide == 2 or (wide and " " not in detokenise(gap.groups())) else " "
