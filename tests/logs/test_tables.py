@@ -4,6 +4,8 @@ import io
 import openpyxl
 import polars as pl
 import pytest
+import xlwt
+from odf import opendocument, style, table, text
 
 from rejoinder.errors import InputError
 from rejoinder.logs import read_logs
@@ -203,6 +205,68 @@ def test_workbook(read, report):
     assert read("book.xlsx", content, sheet="FAQ") == [["営業日は？", "平日です。"]]
     with pytest.raises(InputError, match="Give --sheet one of: cover, hidden, chats, faq"):
         read("book.xlsx", content, sheet="none")
+
+
+def old_workbook(**sheets):
+    book = xlwt.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        sheet.visibility = int(name == "hidden")
+        for row, cells in enumerate(rows):
+            for column, value in enumerate(cells):
+                is_time = isinstance(value, datetime.datetime)
+                sheet.write(
+                    row, column, value, xlwt.easyxf(num_format_str="D/M/YY h:mm" if is_time else None)
+                )
+    book.save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def open_document(**sheets):
+    book = opendocument.OpenDocumentSpreadsheet()
+    hidden = style.Style(name="hidden", family="table")
+    hidden.addElement(style.TableProperties(display="false"))
+    book.automaticstyles.addElement(hidden)
+    for name, rows in sheets.items():
+        book.spreadsheet.addElement(sheet := table.Table(name=name, stylename=name))
+        for cells in rows:
+            sheet.addElement(row := table.TableRow())
+            for value in cells:
+                row.addElement(open_document_cell(value))
+            row.addElement(table.TableCell(numbercolumnsrepeated=1000))  # as LibreOffice pads a row
+    book.write(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def open_document_cell(value):
+    if isinstance(value, bool):
+        return table.TableCell(valuetype="boolean", booleanvalue=str(value).lower())
+    if isinstance(value, int):
+        return table.TableCell(valuetype="float", value=value)
+    if isinstance(value, datetime.datetime):
+        return table.TableCell(valuetype="date", datevalue=value.isoformat())
+    cell = table.TableCell(valuetype="string")
+    for line in value.split("\n"):
+        cell.addElement(text.P(text=line))
+    return cell
+
+
+@pytest.mark.parametrize(
+    ("suffix", "save"), [("xlsx", workbook), ("xls", old_workbook), ("ods", open_document)]
+)
+def test_each_kind_of_workbook(read, report, suffix, save):
+    content = save(
+        chats=[
+            ["March"],
+            ["Ticket", "Created at", "From", "Text", "Public"],
+            [7, datetime.datetime(2024, 3, 14, 10, 5), "Ben", 42, True],
+            [7, datetime.datetime(2024, 3, 14, 10, 0), "Ben", "secret", False],
+            [7, datetime.datetime(2024, 3, 14, 9, 55), "Ann", "いくつ？\nCafé", True],
+        ],
+        hidden=[["question", "answer"], ["old", "answer"]],
+    )
+    assert read(f"book.{suffix}", content) == [["いくつ？\nCafé", "42"]]
+    assert report.skipped == {"hidden sheets": 1, "internal notes": 1, "rows above the header": 1}
 
 
 def test_stray_cell_in_a_far_corner_is_refused(tmp_path):

@@ -57,6 +57,9 @@ def test_whatsapp_date_layouts(before, after, next_day, read):
         ),
         *("このメッセージは削除されました", "Diese Nachricht wurde gelöscht.", "Se eliminó este mensaje."),
         *("Ce message a été supprimé", "Mensagem apagada", "Verpasster Videoanruf", "Llamada perdida"),
+        *("<Ficheiro não revelado>", "<Без медиафайлов>", "<媒体省略>", "<View once voice message omitted>"),
+        *("This message was deleted by admin Cy.", "Apagou esta mensagem", "Videochamada perdida"),
+        *("Live-Standort wird geteilt", "ライブロケーション共有", "Fiche contact manquante", "null"),
         *("Appel vocal manqué", "Chamada de voz perdida", "POLL:\nLunch?\nOPTION: Yes (1 vote)"),
         *(
             "\u200eimage absente",
@@ -76,6 +79,7 @@ def test_whatsapp_placeholders_are_not_turns(placeholder, read, report):
         ("Tasty \u200eimage omitted", "Tasty"),
         ("IMG-1.jpg (file attached)\nTasty", "Tasty"),
         ("Late \u200e<Diese Nachricht wurde bearbeitet.>", "Late"),
+        *((typed, typed) for typed in ("<grin>", "<3 you>", '<a href="x">', "Null")),
         ("Why was the image omitted", "Why was the image omitted"),
         ("He wrote:\n13/03/24, 09:00 - Cy: no", "He wrote:\n13/03/24, 09:00 - Cy: no"),
     ],

@@ -106,3 +106,36 @@ def test_twitter_api_dumps(read):
     }
     version_2 = {"data": [reply, {"id": "1", "text": "Look", "author_id": "a"}]}
     assert read("v2.json", json.dumps(version_2)) == [["Look", "Good"]]
+
+
+@pytest.mark.parametrize("noun", ["tweet", "post"])
+def test_a_page_of_tweets_brings_its_parents_and_handles(write, noun):
+    reply = {"id": "2", "author_id": "20", "text": "@ann Cut…", f"note_{noun}": {"text": "@ann Cut no more"}}
+    reply[f"referenced_{noun}s"] = [{"type": "replied_to", "id": "1"}]
+    users = [{"id": "10", "username": "ann"}, {"id": "20", "username": "AcmeHelp"}]
+    includes = {"users": users, f"{noun}s": [{"id": "1", "author_id": "10", "text": "Help"}]}
+    pages = [{"data": [reply], "includes": includes}, {"data": reply, "includes": includes}, {"meta": {}}]
+    (found,) = read_logs(write("pages.jsonl", "\n".join(map(json.dumps, pages))), agents=["AcmeHelp"])
+    assert [(turn.speaker, turn.role, turn.text) for turn in found.turns] == [
+        ("ann", "user", "Help"),
+        ("AcmeHelp", "assistant", "Cut no more"),
+    ]
+
+
+def test_tweets_that_answer_nothing_are_no_conversation(read):
+    tweets = [{"id": id_, "author_id": id_, "text": id_, "edit_history_tweet_ids": [id_]} for id_ in "12"]
+    assert read("page.json", json.dumps({"data": tweets})) == [["1"], ["2"]]
+    assert read("stream.jsonl", "\n".join(json.dumps({"data": tweet}) for tweet in tweets)) == [["1"], ["2"]]
+
+
+def test_accounts_with_one_display_name_are_two_speakers(read):
+    statuses = [
+        {
+            "id": id_,
+            "in_reply_to_status_id": parent,
+            "text": text,
+            "user": {"name": "Al", "screen_name": text},
+        }
+        for id_, parent, text in [(1, None, "a"), (2, 1, "b")]
+    ]
+    assert read("search.json", json.dumps({"statuses": statuses, "search_metadata": {}})) == [["a", "b"]]

@@ -12,6 +12,7 @@ from rejoinder.logs.json_records import Record, mapping, message_list, objects, 
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.message_lists import text_of
 from rejoinder.logs.tables import read_table
+from rejoinder.logs.tweets import plain_records
 
 _OTHER_FIELDS_KEPT = 30
 _TEXT_FIELDS = {name for tier in column_names.TEXT + column_names.ANSWER for name in tier}
@@ -79,7 +80,8 @@ def _rows(log: LogFile, records: Iterator[Record]) -> Iterator[tuple[Place, dict
             for item in objects(log, place, messages, "messages"):
                 yield place, {"conversation_id": id_} | _flattened(item)
         elif isinstance(record, dict):
-            yield place, _flattened(_tweet(record))
+            for plain in plain_records(record):
+                yield place, _flattened(plain)
         else:
             raise log.error(place, "not an object, as the records before it are. Mend or remove it.")
 
@@ -96,14 +98,3 @@ def _flattened(record: dict[str, Any]) -> dict[str, str]:
         else:
             row[name] = scalar(value).strip()
     return row
-
-
-def _tweet(record: dict[str, Any]) -> dict[str, Any]:
-    """Tweets from either version of Twitter's API, with the whole text and the parent in plain fields."""
-    if "in_reply_to_status_id" in record or "in_reply_to_status_id_str" in record:
-        whole = mapping(record.get("extended_tweet")).get("full_text") or record.get("full_text")
-        return record | {"full_text": whole or record.get("text")}
-    if isinstance(references := record.get("referenced_tweets"), list):
-        parents = (link.get("id") for link in map(mapping, references) if link.get("type") == "replied_to")
-        return record | {"in_reply_to_tweet_id": next(parents, None)}
-    return record

@@ -1,5 +1,6 @@
 """Tickets as the JSON exports and APIs of Zendesk, Intercom and Freshdesk give them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,8 +12,19 @@ from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.turns import assemble, message
 from rejoinder.logs.words import role_of, truth
 
+_SYSTEM, _NOTES = "system messages", "internal notes"
+
 _FRESHDESK_SURVEY, _FRESHDESK_FORWARD = 6, 8  # values of a conversation's "source"
+_FRESHDESK_OUTBOUND = 10  # and of a ticket's
+
 _ZENDESK_SYSTEM_USER = "-1"
+_ZENDESK_OUTSIDER, _ZENDESK_SIGNED_OUT, _ZENDESK_AUTOMATIC = "2", "3", "4"  # a comment's flags
+_ZENDESK_PEOPLE = ("requester", "submitter", "assignee", "collaborator", "collaborators", "users")
+_MERGE_NOTICE = re.compile(r"(This request|Requests? #\d.{0,1000}?) (was|were) closed and merged into ")
+# A whole chat is one comment, of lines such as "(09:15:02 PM) Ann: Hello".
+_CHAT_STAMP = re.compile(r"^\(\d\d?:\d\d:\d\d(?: ?[AP]M)?\) ", re.MULTILINE)
+_CHAT_MESSAGE = re.compile(r"([^*\n][^\n]{0,79}?): (.*)", re.DOTALL)
+_CHAT_VISITOR = re.compile(r"Visitor \d+|Web User \w+")
 
 
 class _Entry(NamedTuple):
@@ -24,10 +36,10 @@ class _Entry(NamedTuple):
 
 
 def helpdesk_of(record: Any) -> str | None:
-    keys = mapping(record).keys()
+    keys = _ticket(record).keys()
     if "conversation_parts" in keys:
         return "intercom"
-    if "requester_id" in keys and keys & {"conversations", "description_text"}:
+    if "requester_id" in keys and keys & {"conversations", "description_text", "helpdesk_ticket"}:
         return "freshdesk"
     return "zendesk" if "comments" in keys and keys & {"requester_id", "requester"} else None
 
@@ -35,7 +47,10 @@ def helpdesk_of(record: Any) -> str | None:
 def read_tickets(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation | None]:
     entries_of = {"zendesk": _zendesk, "intercom": _intercom, "freshdesk": _freshdesk}[log.account.format]
     for number, (place, record) in enumerate(records, 1):
-        ticket = mapping(record)
+        ticket = _ticket(record)
+        if ticket.get("spam") is True or ticket.get("deleted") is True or ticket.get("status") == "deleted":
+            log.skip("deleted tickets and spam")
+            continue
         messages = []
         for entry in _in_order(list(entries_of(log, place, ticket))):
             if entry.left_out:
@@ -44,7 +59,14 @@ def read_tickets(log: LogFile, records: Iterable[Record]) -> Iterator[Conversati
                 messages.append(
                     message(log, entry.author or entry.role, written_text(log, entry.text), entry.role)
                 )
-        yield assemble(log, scalar(ticket.get("id")) or str(number), messages, place=place)
+        id_ = scalar(ticket.get("display_id") or ticket.get("id")) or str(number)
+        yield assemble(log, id_, messages, place=place)
+
+
+def _ticket(record: Any) -> dict[str, Any]:
+    """Freshdesk's account export and Zendesk's API put a ticket under a key of its own."""
+    fields = mapping(record)
+    return fields | mapping(fields.get("helpdesk_ticket") or fields.get("ticket"))
 
 
 def _in_order(entries: list[_Entry]) -> list[_Entry]:
@@ -55,23 +77,74 @@ def _in_order(entries: list[_Entry]) -> list[_Entry]:
 
 
 def _zendesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_Entry]:
-    """A comment names only its author's id. The requester and the people in copy are the customers."""
+    requester = mapping(ticket.get("requester"))
+    customers = _zendesk_customers(ticket)
+    for comment in objects(log, place, ticket.get("comments", []), "comments"):
+        time, author = comment.get("created_at"), scalar(comment.get("author_id"))
+        text = scalar(comment.get("body") or comment.get("plain_body") or comment.get("html_body"))
+        flags = _ids(mapping(comment.get("metadata")), "flags")
+        is_customer = author in customers or bool(flags & {_ZENDESK_OUTSIDER, _ZENDESK_SIGNED_OUT})
+        via = mapping(comment.get("via"))
+        left_out = None
+        if truth(scalar(comment.get("public"))) is False:
+            left_out = _NOTES
+        elif "error" in comment:
+            left_out = "tickets too large for the export to give their comments"
+        elif not customers:
+            left_out = "comments on a ticket with no requester"
+        # A customer could type such lines to put words in an agent's mouth.
+        elif (not is_customer or scalar(via.get("channel")).startswith("chat")) and _is_chat(text):
+            yield from _zendesk_chat(time, text, scalar(requester.get("name")))
+            continue
+        elif comment.get("type") == "VoiceComment":
+            left_out = "records of calls"
+        elif author == _ZENDESK_SYSTEM_USER or _ZENDESK_AUTOMATIC in flags or _is_merge(via, text):
+            left_out = _SYSTEM
+        yield _Entry(time, author, "user" if is_customer else "assistant", text, left_out)
+
+
+def _zendesk_customers(ticket: dict[str, Any]) -> set[str]:
+    """A comment names only its author's id. The API gives ids here, and the export users with roles."""
     requester = scalar(ticket.get("requester_id") or mapping(ticket.get("requester")).get("id"))
     copied = _ids(ticket, "collaborator_ids") | _ids(ticket, "email_cc_ids")
     staff = _ids(ticket, "follower_ids") | {scalar(ticket.get("assignee_id"))}
-    customers = {requester} | (copied - staff)
-    for comment in objects(log, place, ticket.get("comments", []), "comments"):
-        author = scalar(comment.get("author_id"))
-        text = scalar(comment.get("body") or comment.get("plain_body") or comment.get("html_body"))
-        left_out = "system messages" if author == _ZENDESK_SYSTEM_USER else None
-        if truth(scalar(comment.get("public"))) is False:
-            left_out = "internal notes"
-        role: Role = "user" if author in customers else "assistant"
-        yield _Entry(comment.get("created_at"), author, role, text, left_out)
+    for key in _ZENDESK_PEOPLE:
+        people = ticket.get(key)
+        for person in map(mapping, people if isinstance(people, list) else [people]):
+            role = role_of(scalar(person.get("role")))
+            if role == "assistant" or key == "assignee":
+                staff.add(scalar(person.get("id")))
+            elif role or key.startswith("collaborator"):
+                copied.add(scalar(person.get("id")))
+    return {requester} | (copied - staff) if requester else set()
 
 
-def _ids(ticket: dict[str, Any], key: str) -> set[str]:
-    return set(map(scalar, ticket[key])) if isinstance(ticket.get(key), list) else set()
+def _ids(record: dict[str, Any], key: str) -> set[str]:
+    return set(map(scalar, record[key])) if isinstance(record.get(key), list) else set()
+
+
+def _is_merge(via: dict[str, Any], text: str) -> bool:
+    """The notice goes out under the agent's name, and quotes the other ticket's customer."""
+    return mapping(via.get("source")).get("rel") == "merge" or bool(_MERGE_NOTICE.match(text))
+
+
+def _is_chat(text: str) -> bool:
+    return bool(_CHAT_STAMP.match(text) or (text.startswith("Chat started") and _CHAT_STAMP.search(text)))
+
+
+def _zendesk_chat(time: Any, text: str, requester: str) -> Iterator[_Entry]:
+    """Only a name tells the sides apart, so a chat in which no name is the customer's is left out."""
+    lines = [_CHAT_MESSAGE.match(line) for line in _CHAT_STAMP.split(text)[1:]]
+    names = {line[1] for line in lines if line}
+    customers = {name for name in names if name == requester or _CHAT_VISITOR.fullmatch(name)}
+    if not customers:
+        yield _Entry(time, "", "user", "", "chats that do not name their customer")
+        return
+    for line in lines:
+        if line:
+            yield _Entry(time, line[1], "user" if line[1] in customers else "assistant", line[2])
+        else:
+            yield _Entry(time, "", "user", "", _SYSTEM)
 
 
 def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Iterator[_Entry]:
@@ -83,9 +156,9 @@ def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Itera
         author = mapping(part.get("author"))
         body = scalar(part.get("body"))
         text = text_of_html(body) if body.startswith("<") else body
-        left_out = None if text else "system messages"  # assignments, closings and the like
+        left_out = None if text else _SYSTEM  # assignments, closings and the like
         if scalar(part.get("part_type")).lower().startswith("note"):
-            left_out = "internal notes"
+            left_out = _NOTES
         elif part.get("redacted") is True:
             left_out = "deleted messages"
         role = role_of(scalar(author.get("type"))) or "user"
@@ -95,13 +168,31 @@ def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Itera
 
 
 def _freshdesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_Entry]:
-    description = scalar(ticket.get("description") or ticket.get("description_text"))
-    yield _Entry(ticket.get("created_at"), scalar(ticket.get("requester_id")), "user", description)
-    for item in objects(log, place, ticket.get("conversations", []), "conversations"):
-        private = truth(scalar(item.get("private"))) or item.get("source") == _FRESHDESK_FORWARD
-        left_out = "system messages" if item.get("source") == _FRESHDESK_SURVEY else None
-        role: Role = "user" if truth(scalar(item.get("incoming"))) else "assistant"
-        # The HTML keeps the line breaks that quotations and signatures are told by; "body_text" does not.
-        text = scalar(item.get("body") or item.get("body_text"))
+    """The API calls a ticket's messages conversations, and the account export calls them notes."""
+    requester, responder = scalar(ticket.get("requester_id")), scalar(ticket.get("responder_id"))
+    description = _freshdesk_text(ticket, "description")
+    if ticket.get("source") == _FRESHDESK_OUTBOUND:
+        yield _Entry(ticket.get("created_at"), responder, "assistant", description)
+    else:
+        yield _Entry(ticket.get("created_at"), requester, "user", description)
+    for item in objects(log, place, ticket.get("conversations", ticket.get("notes", [])), "conversations"):
+        item = mapping(item.get("note")) or item
+        left_out = None
+        if truth(scalar(item.get("private"))) or item.get("source") == _FRESHDESK_FORWARD:
+            left_out = _NOTES
+        elif item.get("deleted") is True:
+            left_out = "deleted messages"
+        elif item.get("source") == _FRESHDESK_SURVEY:
+            left_out = _SYSTEM
+        # "incoming" only means from outside the portal: customers write in it, and agents from their mail.
         author = scalar(item.get("user_id"))
-        yield _Entry(item.get("created_at"), author, role, text, "internal notes" if private else left_out)
+        is_known = author and author in (requester, responder)
+        is_customer = author == requester if is_known else truth(scalar(item.get("incoming")))
+        role: Role = "user" if is_customer else "assistant"
+        yield _Entry(item.get("created_at"), author, role, _freshdesk_text(item, "body"), left_out)
+
+
+def _freshdesk_text(item: dict[str, Any], key: str) -> str:
+    """The HTML keeps the line breaks that quotations and signatures are told by; the plain text does not."""
+    markup = scalar(item.get(key) if f"{key}_text" in item else item.get(f"{key}_html"))
+    return text_of_html(markup) if markup else scalar(item.get(key) or item.get(f"{key}_text"))

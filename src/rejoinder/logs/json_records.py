@@ -19,7 +19,7 @@ MESSAGE_LISTS = (
     *("turns", "messages", "conversations", "conversation", "dialog", "dialogue", "utterances"),
     *("chat", "transcript", "comments", "contents"),
 )
-_WRAPPERS = ("data", "tickets", "records", "results", "items", "rows", "tweets", "faqs", "faq")
+_WRAPPERS = ("data", "tickets", "records", "results", "items", "rows", "tweets", "statuses", "faqs", "faq")
 _WRAPPERS_OF_CONVERSATIONS = ("conversations", "dialogues", "dialogs", "chats", "sessions", "threads")
 _TELEGRAM_SECTIONS = ("chats", "left_chats")
 _STREAMED = {*MESSAGE_LISTS, *_WRAPPERS, *_WRAPPERS_OF_CONVERSATIONS}
@@ -104,8 +104,18 @@ def objects(log: LogFile, place: Place, value: Any, what: str) -> Iterator[dict[
         yield item
 
 
+def has_expansions(page: dict[str, Any]) -> bool:
+    """Whether this is an answer of Twitter's API that gives authors or other tweets beside its data."""
+    return "data" in page and bool(mapping(page.get("includes")).keys() & {"users", "tweets", "posts"})
+
+
 def _unwrapped(value: Any) -> Iterable[Any]:
-    if isinstance(value, dict) and "turns" not in value and "messages" not in value:
+    if (
+        isinstance(value, dict)
+        and "turns" not in value
+        and "messages" not in value
+        and not has_expansions(value)
+    ):
         for key in _WRAPPERS + _WRAPPERS_OF_CONVERSATIONS:
             items = value.get(key)
             if isinstance(items, list) and items:

@@ -28,27 +28,32 @@ _NOTICE_FOR_SENDER = re.compile(  # a notice that quotes a group's name may hold
     r"| (cambió|creó) el | a (modifié|changé|créé) l| (mudou|alterou|criou) o "
 )
 _MEDIA = _any_of(
-    r"<[^<>\n]{0,30}(omitted|メディア|含まれて|ausgeschlossen|weggelassen|omitid[oa]|omise?|ocult[oa]|omessi"
-    r"|weggelaten)[^<>\n]{0,20}>",
-    r"(image|video|audio|sticker|GIF|document|contact card|video note) omitted",
+    # In any language, Android writes a few words between angle brackets.
+    r"<(?=[^<>]*(?:[ ]|[^\x00-\x7f]))[^\x00-\x1f!-&(-+/-@]{4,70}>",
+    r"(image|video|audio|sticker|GIF|document|contact card|video note|view once [a-z ]{1,20}) omitted",
     r"(画像|ビデオ|動画|音声|スタンプ|GIF|ドキュメント)は含まれていません|連絡先カードを省略",
     r"(Bild|Video|Audio|Sticker|GIF|Dokument) weggelassen|Kontaktkarte ausgelassen",
-    r"(imagen|imagem|v[ií]deo|[aá]udio|sticker|figurinha|GIF|documento) (omitid|ocultad)[oa]",
-    r"(image|vidéo|audio|sticker|GIF|document) (absente?|omise?|retirée?|manquant)",
+    r"(imagen|imagem|v[ií]deo|[aá]udio|sticker|figurinha|GIF|documento) (omitid|ocultad|não revelad)[oa]",
+    r"(Tarjeta de contacto|Cartão do contato) omitid[oa]|(Contacto|ficheiro de áudio) não revelado",
+    r"(image|vidéo|audio|sticker|GIF|document|fiche contact) (absente?|omise?|retirée?|manquante?)",
     r"<(attached|添付ファイル|Anhang|adjunto|pièce jointe|anexado|allegato|bijlage) ?:[^<>\n]+>",
     r".{1,200}\.\w{2,5} ?[(（](file attached|ファイル添付|添付ファイル|ファイルを添付しました|Datei angehängt"
     r"|archivo adjunto|fichier joint|arquivo anexado|ficheiro anexado|file allegato|bestand bijgevoegd)[)）]",
     r"(location|位置情報|Standort|ubicación|position|localisation|localização) ?: https://\S+",
-    r"live location shared|null",
+    r"live location shared|ライブロケーション共有|Live-Standort wird geteilt|Localisation en direct partagée",
+    r"ubicación en tiempo real compartida|localização atual compartilhada|Está a partilhar a sua localização",
+    r"(?-i:null)",
 )
 _DELETED = _any_of(
-    r"This message was deleted|You deleted this message",
+    r"This message was deleted( by (an )?admin\b.{0,80})?|You deleted this message( as admin)?",
     r"このメッセージは削除されました|このメッセージを削除しました|メッセージを削除しました",
     r"Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht",
     r"Se eliminó este mensaje|Eliminaste este mensaje|Este mensaje fue eliminado",
     r"Ce message a été supprimé|Vous avez supprimé ce message",
-    r"(Esta |Essa )?mensagem (foi )?(apagada|eliminada)|(Você apagou|Eliminou) es[ts]a mensagem",
-    r"Questo messaggio è stato eliminato|Hai eliminato questo messaggio|Dit bericht is verwijderd",
+    r"(Esta |Essa )?mensagem (foi )?(apagada|eliminada)( pelo remetente)?",
+    r"((Você )?apagou|Eliminou) es[ts]a mensagem",
+    r"Questo messaggio è stato eliminato|Hai eliminato questo messaggio",
+    r"Dit bericht is verwijderd|U hebt dit bericht verwijderd",
 )
 _NOTICE = _any_of(
     r"Missed (group )?(voice|video) call|Waiting for this message.{0,40}",
@@ -56,9 +61,9 @@ _NOTICE = _any_of(
     r"Verpasster (Sprach|Video)anruf",
     r"(Videollamada|Llamada)( de voz)? perdida",
     r"Appel (vocal|vidéo) manqué",
-    r"(Chamada|Ligação) de (voz|vídeo) (perdida|não atendida)",
+    r"((Chamada|Ligação) de (voz|vídeo)|Videochamada) (perdida|não atendida)|Aguardando esta mensagem.{0,40}",
     r"(Messages and calls are|Messages to this \w+ and calls are now secured with) end-to-end encrypt.*",
-    r"メッセージと通話はエンドツーエンド.*",
+    r"メッセージと通話は、?エンドツーエンド.*",
     r"Nachrichten und Anrufe sind Ende-zu-Ende.*",
     r"Los mensajes y las llamadas están cifrados.*",
     r"Les messages et les appels sont chiffrés.*",
