@@ -1,8 +1,10 @@
 """The commands end to end, with a real bot and the shipped judge."""
 
 import csv
+import errno
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +40,21 @@ def test_rank_a_bot_and_its_engine_and_report(run, bot, logs, tmp_path, answer_a
     assert sum(row["mean_rank"] for row in figures["ranks"]) == pytest.approx(6)
     assert "Bennett's S" in run("study", "report", path).out
     assert len(run("study", "export", path).out.splitlines()) == 3
+
+
+@pytest.mark.parametrize("writer", [("export", "-o"), ("report", "--html")])
+def test_a_full_disk_leaves_the_old_output_whole(run, logs, tmp_path, monkeypatch, writer):
+    def fail_midway(path, text, **_):
+        path.write_bytes(b"half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    study, old = tmp_path / "label.sqlite", tmp_path / "old"
+    assert "1 pair, for 1 rater." in run("study", "label", logs, "-o", study, "--items", 1, "--raters", 1).err
+    old.write_text("old")
+    monkeypatch.setattr(Path, "write_text", fail_midway)
+    outcome = run("study", writer[0], study, writer[1], old)
+    assert (outcome.status, "No space left" in outcome.err, old.read_text()) == (2, True, "old")
+    assert not list(tmp_path.glob(".old*"))
 
 
 def test_a_collection_moves_with_its_bot_and_feeds_a_labelling(run, bot, tmp_path):

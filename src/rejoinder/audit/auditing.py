@@ -14,11 +14,12 @@ from rejoinder.audit.report import Report
 from rejoinder.audit.statistics import compare
 from rejoinder.audit.tally import Tally
 from rejoinder.audit.transcripts import Transcript, Transcripts
-from rejoinder.audit.turns import COLUMNS, AuditedTurn, counted
+from rejoinder.audit.turns import COLUMNS, AuditedTurn
 from rejoinder.conversation import Conversation, Source
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD, Judge, Verdict
 from rejoinder.judge.judge import checked_threshold
+from rejoinder.plurals import counted
 from rejoinder.spreadsheet import write_csv
 from rejoinder.workers import start_workers
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from rejoinder.audit.excerpts import Excerpt
 from rejoinder.audit.statistics import Comparison
-from rejoinder.audit.turns import CAUSES, AuditedTurn, counted
+from rejoinder.audit.turns import CAUSES, AuditedTurn
+from rejoinder.plurals import counted
 
 
 class Band(NamedTuple):

@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from rejoinder import progress
-from rejoinder.audit.turns import clipped, counted
+from rejoinder.audit.turns import clipped
 from rejoinder.conversation import Conversation, Exchange, Turn
 from rejoinder.errors import InputError
 from rejoinder.judge.judge import REACH
+from rejoinder.plurals import counted
 
 _MOST_SPEAKERS = 10_000
 _SPEAKERS_NAMED = 6

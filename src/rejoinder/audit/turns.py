@@ -99,11 +99,6 @@ def clipped(text: str, most: int) -> str:
     return f"{text[: most - most // 4]} […] {text[-(most // 4) :]}"
 
 
-def counted(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def percent(share: float) -> str:
     """A few among very many never round to none, nor nearly all to all."""
     if 0 < share < 0.0005:

@@ -17,6 +17,8 @@ from rejoinder.cli.log_options import tell_skipped, with_log_options
 from rejoinder.cli.terminal import show, show_record, tell
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD
+from rejoinder.output_files import replacing
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.audit import Report
@@ -91,7 +93,8 @@ def audit(
     if html:
         write_page(report, html)
     if summary:
-        summary.write_text(json.dumps(report.to_record(), indent=1) + "\n", encoding="utf-8")
+        with replacing(summary) as draft:
+            draft.write_text(json.dumps(report.to_record(), indent=1) + "\n", encoding="utf-8")
     if as_json:
         tell("\n".join(_figures(report)))
     else:
@@ -157,7 +160,7 @@ def _failures(report: "Report", limit: Fraction | None, fail_if_worse: bool) -> 
 
 def _figures(report: "Report") -> Iterator[str]:
     from rejoinder.audit.statistics import describe_interval
-    from rejoinder.audit.turns import counted, percent
+    from rejoinder.audit.turns import percent
 
     for name, each in (("Breakdown rate", report), ("Baseline", report.baseline)):
         if each:

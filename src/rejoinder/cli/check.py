@@ -13,6 +13,7 @@ from rejoinder.cli.terminal import show, show_record, tell
 from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD, MarkedTree, Verdict
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.judge import Judge
@@ -96,7 +97,7 @@ class _Checking:
         if not count:
             raise InputError(f'{path} holds no records. Give one a line, with "context" and "reply".')
         if unjudged:
-            tell(f"{unjudged:,} of {count:,} replies could not be judged.")
+            tell(f"{unjudged:,} of {counted(count, 'reply')} could not be judged.")
 
     def _verdicts(self, exchanges: list[Exchange]) -> list[Verdict]:
         from rejoinder.judge.choice import check_each

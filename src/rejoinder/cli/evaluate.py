@@ -8,6 +8,7 @@ import typer
 from rejoinder.cli.bot_options import BotOption, JsonOption, JudgeOption, open_bot
 from rejoinder.cli.log_options import tell_skipped, with_log_options
 from rejoinder.cli.terminal import show, show_record, show_table
+from rejoinder.plurals import counted
 
 _HEADINGS = ("Engine", "Exact", "BLEU", "chrF", "Distinct-1", "Distinct-2", "Pass", "Abstain", "ms", "p95 ms")
 
@@ -66,4 +67,5 @@ def evaluate(
         for scores in results
     ]
     show_table(_HEADINGS, rows)
-    show(f"\n{len(exchanges):,} replies. Abstentions are misses. Pass is the judge's, of the replies given.")
+    replies = counted(len(exchanges), "reply")
+    show(f"\n{replies}. Abstentions are misses. Pass is the judge's, of the replies given.")

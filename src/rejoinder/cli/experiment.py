@@ -7,6 +7,7 @@ import typer
 
 from rejoinder.cli.terminal import show, show_record, show_table, tell
 from rejoinder.errors import InputError
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.judge.experiment import Outcome, Pair, Row
@@ -85,7 +86,8 @@ def _names(paths: list[Path]) -> list[str]:
 def _show(path: Path, outcome: "Outcome") -> None:
     record = outcome.to_record()
     show(
-        f"{path}: " + "{pairs:,} pairs from {dialogues:,} dialogues, {coherent:,} coherent.".format(**record)
+        f"{path}: {counted(record['pairs'], 'pair')} from {counted(record['dialogues'], 'dialogue')}, "
+        f"{record['coherent']:,} coherent."
     )
     show(f"One voter agrees with the label {outcome.agreement:.1%} of the time. Relative divides by that.\n")
     _show_rows("Each node alone (the paper's Table 2)", outcome.single_nodes())

@@ -13,6 +13,7 @@ from rejoinder.cli.terminal import show, show_record, show_table, tell
 from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.judge import Judge
@@ -133,4 +134,4 @@ def _show_qualities(columns: "dict[str, Quality]") -> None:
         [name, *("n/a" if column[key] is None else f"{column[key]:.3f}" for column in figures)]
         for key, name in _FIGURES.items()
     ]
-    show_table([f"{figures[0]['replies']:,} replies", *columns], rows)
+    show_table([counted(figures[0]["replies"], "reply"), *columns], rows)

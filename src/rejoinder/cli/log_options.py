@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rejoinder.cli.terminal import tell
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.logs import LogReport
@@ -71,6 +72,7 @@ def tell_skipped(report: "LogReport") -> None:
     for name, reason in report.skipped_files[:_FILES_NAMED]:
         tell(f"Skipped {name}: {reason}")
     if len(report.skipped_files) > _FILES_NAMED:
-        tell(f"Skipped {len(report.skipped_files) - _FILES_NAMED:,} more files; `rejoinder logs` lists them.")
+        more = counted(len(report.skipped_files) - _FILES_NAMED, "more file")
+        tell(f"Skipped {more}; `rejoinder logs` lists them.")
     if skipped := report.skipped:
         tell("Left out: " + "; ".join(f"{what} ({count:,})" for what, count in skipped.most_common()) + ".")

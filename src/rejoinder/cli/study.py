@@ -10,6 +10,8 @@ from rejoinder.cli.study_design import KeysOption, collect, key_variables, label
 from rejoinder.cli.terminal import show, show_record, show_table, tell
 from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError
+from rejoinder.output_files import replacing
+from rejoinder.plurals import counted
 from rejoinder.web.access import DEFAULT_HOST, DEFAULT_PORT, KEY_VARIABLE, Access
 
 if TYPE_CHECKING:
@@ -135,7 +137,8 @@ def report(
     if html:
         from rejoinder.web.study_pages import report_page
 
-        _not_a_study(html).write_text(report_page(figures), encoding="utf-8")
+        with replacing(_not_a_study(html)) as draft:
+            draft.write_text(report_page(figures), encoding="utf-8")
         tell(f"Wrote {html}.")
     if as_json:
         show_record(figures)
@@ -166,11 +169,12 @@ def export(
             for record in results.records(study):
                 show_record(record)
         elif out.suffix.lower() == ".csv":
-            tell(f"Wrote {results.write_sheet(study, _not_a_study(out)):,} rows to {out}.")
+            tell(f"Wrote {counted(results.write_sheet(study, _not_a_study(out)), 'row')} to {out}.")
         else:
             lines = results.json_lines(study)
-            _not_a_study(out).write_text("".join(lines), encoding="utf-8")
-            tell(f"Wrote {len(lines):,} records to {out}.")
+            with replacing(_not_a_study(out)) as draft:
+                draft.write_text("".join(lines), encoding="utf-8")
+            tell(f"Wrote {counted(len(lines), 'record')} to {out}.")
 
 
 @app.command()
@@ -184,7 +188,8 @@ def tasks(
 
     with _open(file) as study:
         refuse_to_replace(out)
-        tell(f"Wrote {write_tasks(study, out):,} tasks to {out}. `rejoinder study import` reads the answers.")
+        written = write_tasks(study, out)
+        tell(f"Wrote {counted(written, 'task')} to {out}. `rejoinder study import` reads the answers.")
 
 
 @app.command("import")

@@ -10,6 +10,7 @@ import typer
 from rejoinder.cli.bot_options import JudgeOption, SpeakersOption
 from rejoinder.cli.log_options import tell_skipped, with_log_options
 from rejoinder.cli.terminal import tell
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.conversation import Conversation
@@ -71,7 +72,7 @@ def collect(
         instructions=instructions,
     ) as study:
         upstreams = dict.fromkeys(f" --upstream {system.url}" for system in parsed if system.url)
-        _tell_made(study, f"{dialogues * len(parsed):,} dialogues each", "".join(upstreams))
+        _tell_made(study, f"{counted(dialogues * len(parsed), 'dialogue')} each", "".join(upstreams))
 
 
 @with_log_options
@@ -119,7 +120,7 @@ def label(
         instructions=instructions,
     ) as study:
         tell_skipped(read)
-        _tell_made(study, f"{len(study.questions):,} pairs")
+        _tell_made(study, counted(len(study.questions), "pair"))
 
 
 @with_log_options
@@ -167,7 +168,7 @@ def rank(
     ) as study:
         tell_skipped(read)
         made_checks = len(study.questions) - sets * questions
-        _tell_made(study, f"{sets:,} × {questions:,} questions and {made_checks:,} checks")
+        _tell_made(study, f"{sets:,} × {counted(questions, 'question')} and {counted(made_checks, 'check')}")
 
 
 def key_variables(options: list[str] | None) -> dict[str, str]:
@@ -186,5 +187,5 @@ def _conversations(paths: list[Path], read: "LogReport", reading: dict[str, Any]
 
 
 def _tell_made(study: "Study", contents: str, serve_options: str = "") -> None:
-    tell(f"Made {study.path}: {contents}, for {len(study.links()):,} raters.")
+    tell(f"Made {study.path}: {contents}, for {counted(len(study.links()), 'rater')}.")
     tell(f"Next: rejoinder study serve {study.path}{serve_options}")

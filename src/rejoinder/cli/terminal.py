@@ -45,13 +45,18 @@ def tell(message: str) -> None:
 class TerminalListener(Listener):
     """Progress bars on a terminal, and one plain line a step elsewhere."""
 
+    def __init__(self) -> None:
+        self._step = ""
+
     def announce(self, message: str) -> None:
         tell(message)
 
     @contextmanager
     def task(self, description: str, total: int | None) -> Iterator[Advance]:
         if not sys.stderr.isatty():
-            tell(f"{description}...")
+            if description != self._step:  # a step may run twice, once for each side of the pairs
+                tell(f"{description}...")
+            self._step = description
             yield lambda steps: None
             return
         from rich.console import Console

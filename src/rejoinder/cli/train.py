@@ -11,6 +11,7 @@ from rejoinder.cli.log_options import tell_skipped, with_log_options
 from rejoinder.cli.terminal import show, show_record
 from rejoinder.engines.smt import DEFAULT_CONTEXT
 from rejoinder.errors import InputError
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.bot.settings import TrainingReport
@@ -89,7 +90,8 @@ def _describe(report: "TrainingReport", chosen: bool) -> list[str]:
     if report.replies:
         others = f" and {report.other_speakers:,} more" if report.other_speakers else ""
         hint = " --as SPEAKER learns only one's." if len(report.speakers) > 1 and not chosen else ""
-        lines.append(f"Learned {report.replies:,} replies from {report.conversations:,} conversations.")
+        conversations = counted(report.conversations, "conversation")
+        lines.append(f"Learned {counted(report.replies, 'reply')} from {conversations}.")
         lines.append(f"Replies by: {_tally(report.speakers)}{others}.{hint}")
     if report.redacted:
         lines.append(f"Redacted: {_tally(report.redacted)}.")
@@ -98,9 +100,11 @@ def _describe(report: "TrainingReport", chosen: bool) -> list[str]:
             f"Withheld replies: {_tally(report.withheld)}. --allow TEXT keeps your own public details."
         )
     if report.templates:
-        lines.append(f"{report.templates:,} replies are said only with the present conversation's details.")
+        lines.append(
+            f"Said only with the present conversation's details: {counted(report.templates, 'reply')}."
+        )
     if report.rules:
-        lines += [f"Compiled {report.rules:,} rules.", *(f"  {note}" for note in report.rule_notes)]
+        lines += [f"Compiled {counted(report.rules, 'rule')}.", *(f"  {note}" for note in report.rule_notes)]
     return lines
 
 

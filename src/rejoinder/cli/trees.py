@@ -12,6 +12,7 @@ from rejoinder import progress
 from rejoinder.cli.terminal import show, show_record, tell
 from rejoinder.errors import InputError
 from rejoinder.output_files import replacing
+from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.bact import RuleSet, Tree
@@ -57,7 +58,7 @@ def learn(
         min_support=min_support,
     )
     stumps = []
-    with progress.task(f"Boosting on {len(examples):,} trees", rounds) as advance:
+    with progress.task(f"Boosting on {counted(len(examples), 'tree')}", rounds) as advance:
         for stump in islice(booster, rounds):
             stumps.append(stump)
             advance(1)

@@ -14,6 +14,7 @@ from rejoinder.conversation import Conversation, Exchange
 from rejoinder.errors import InputError
 from rejoinder.lang import get_language
 from rejoinder.lang.detect import detect_language
+from rejoinder.plurals import counted
 from rejoinder.study.check_questions import given_checks, made_checks
 from rejoinder.study.records import ACTUAL, MOST_REPLIES, MOST_SETS, Answer, Question, RankDesign
 from rejoinder.study.statistics import bennett_s, mean, ratio, sign_test
@@ -78,7 +79,7 @@ def _sample(
     exchanges = [Exchange(context, reply) for context, reply in replies.items()]
     if len(exchanges) < wanted + checks:
         raise InputError(
-            f"The logs give {len(exchanges):,} different questions, and the sets and checks need "
+            f"The logs give {counted(len(exchanges), 'different question')}, and the sets and checks need "
             f"{wanted + checks:,}. Give more logs, or lower --sets, --questions or --checks."
         )
     random.Random(0).shuffle(exchanges)
@@ -109,8 +110,9 @@ def _ask(
                     progress.announce(f"Passed over {unanimous:,} where every system gave the actual reply.")
                 return asked
     raise InputError(
-        f"Only {len(asked):,} questions have anything to rank, of the {sets * size:,} needed: in the rest "
-        "every system gave the actual reply. Give logs that they were not trained on, or lower --questions."
+        f"Only {counted(len(asked), 'question')} had anything to rank, of the {sets * size:,} needed: "
+        "in the rest every system gave the actual reply. Give logs that they were not trained on, "
+        "or lower --questions."
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from rejoinder.plurals import counted
 from rejoinder.study.rank import PASS_MARK
 
 Report = dict[str, Any]
@@ -37,11 +38,11 @@ def summary(report: Report) -> str:
         return f"Dialogues: {sum(system['dialogues'] for system in report['systems']):,}. {raters}."
     if report["task"] == "label":
         context = "with" if report["with_context"] else "without"
-        return f"{report['labelled']:,} of {report['pairs']:,} pairs labelled, {context} context. {raters}."
+        pairs = counted(report["pairs"], "pair")
+        return f"{report['labelled']:,} of {pairs} labelled, {context} context. {raters}."
     left_out = sum(not rater["counted"] for rater in report["raters"])
-    return (
-        f"{report['ranked']:,} of {report['questions']:,} questions ranked. {raters}, {left_out:,} left out."
-    )
+    questions = counted(report["questions"], "question")
+    return f"{report['ranked']:,} of {questions} ranked. {raters}, {left_out:,} left out."
 
 
 def tables(report: Report) -> list[Table]:
@@ -131,7 +132,7 @@ def _labelling(report: Report) -> list[Table]:
 def _judge_note(report: Report) -> str:
     if not report["judge"]["labels"]:
         return "The judge could score none of these pairs: it does not read their language."
-    notes = [f"Over {report['judge']['labels']:,} labels."]
+    notes = [f"Over {counted(report['judge']['labels'], 'label')}."]
     if report["match_rate"] is None:
         notes.append("There is no ceiling until two annotators have labelled the same pairs.")
     if report["least_sure_first"]:
@@ -187,7 +188,7 @@ def _ranking(report: Report) -> list[Table]:
                 (row["system"], *map(_figure, row["shares"]), _figure(row["mean_rank"], ".2f"))
                 for row in ranks
             ],
-            f"Shares of {report['rankings']:,} rankings. Systems with the same reply share places.",
+            f"Shares of {counted(report['rankings'], 'ranking')}. Systems with the same reply share places.",
             Bars(places, [(row["system"], row["shares"]) for row in ranks], "ordered"),
         ),
     ]
