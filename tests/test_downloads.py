@@ -2,10 +2,12 @@ import asyncio
 import hashlib
 import io
 import json
+import socket
 import subprocess
 import sys
 import tarfile
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -118,6 +120,21 @@ def test_offline_the_error_says_what_to_fetch_and_how(hub, monkeypatch):
         model_file().fetch()
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     assert model_file().fetch().read_bytes() == WEIGHTS
+
+
+def test_a_hub_that_cannot_be_reached_is_not_waited_for(cache, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with socket.socket() as closed:  # bound, so that nothing else takes the port, but not listening
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        with pytest.raises(SetupError, match="`rejoinder setup`"):
+            model_file().fetch()
+    assert not pauses
 
 
 def test_racing_processes_download_once_and_later_ones_import_no_client(hub):

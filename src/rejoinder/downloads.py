@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -70,13 +71,17 @@ class HubFile:
         return _once(target, f"{self.file} of {self.repo} from Hugging Face", self._download)
 
     def _download(self, staging: Path) -> Path:
-        from huggingface_hub import constants, hf_hub_download
+        from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+        from huggingface_hub.errors import HfHubHTTPError
         from huggingface_hub.utils.tqdm import tqdm
 
         # The client has no option for this, and the host program's own choice must outlive the call.
         with _hub_settings:
             chosen, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
             try:
+                # A download retries for half a minute with no network, and this call not at all.
+                with suppress(HfHubHTTPError):  # the hub did answer, so retrying is worth it
+                    get_hf_file_metadata(hf_hub_url(self.repo, self.file), token=False)
                 silent = type("Silent", (tqdm,), {"display": lambda *_, **__: None})
                 download = partial(hf_hub_download, cache_dir=staging, token=False, tqdm_class=silent)
                 path = Path(str(download(self.repo, self.file))).resolve()
