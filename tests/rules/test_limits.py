@@ -80,6 +80,14 @@ def test_the_replies_to_many_sentences_are_bounded_together(make_bot, caplog):
     assert "rules.aiml:2 " in caplog.text
 
 
+@pytest.mark.parametrize("tag", ["<response/>", "<request/>"])
+def test_recalling_a_long_turn_counts_as_work(make_bot, caplog, tag):
+    bot = make_bot(("GO", f"<think>{tag * 200}</think>Done."))
+    padded = " " * 99_000 + "a"
+    assert (bot.say("a", "a", "go"), bot.say(padded, padded, "go")) == ("Done.", None)
+    assert "steps" in caplog.text
+
+
 def test_long_near_misses_are_bounded(make_bot, caplog):
     assert make_bot(("^" + " A" * 2000 + " B", "never"), ("*", "other")).say("a " * 20_000) is None
     assert "steps" in caplog.text

@@ -82,6 +82,7 @@ def test_a_that_of_a_caret_and_one_word(make_bot):
 def test_wildcards_are_not_greedy_and_keep_what_was_written(make_bot):
     bot = make_bot(("* * *", '<star/>|<star index="2"/>|<star index="3"/>'), ("CALL ME *", "<star/>"))
     assert bot.say("one Two three four") == "one|Two|three four"
+    assert bot.say("(one) - two, " + "x" * 600 + "-y)") == "one|two|" + "x" * 600 + "-y"
     assert bot.say("Call me Jean-Luc O'Brien, v2.5!") == "Jean-Luc O'Brien, v2.5"
 
 

@@ -228,13 +228,13 @@ class Turn:
 
 def _follow_reductions(answer: Answer, called: list[Answer]) -> None:
     """Credit a rule with the words that the rules it called matched, unless it only passed on a catch-all."""
+    matched: set[str] = set()
     for inner in called:
         answer.in_context |= inner.in_context
         if answer.loose and len(inner.loose) < len(inner.words):
-            matched = set(inner.words)
-            if not matched.isdisjoint(answer.loose):
-                matched.difference_update(inner.loose)
-                answer.loose = [word for word in answer.loose if word not in matched]
+            matched |= set(inner.words).difference(inner.loose)
+    if matched and not matched.isdisjoint(answer.loose):
+        answer.loose = [word for word in answer.loose if word not in matched]
     for inner in called:
         if inner.text == answer.text and inner.rule >= 0:
             answer.rule = inner.rule

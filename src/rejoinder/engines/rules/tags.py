@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
@@ -101,9 +101,12 @@ def _that(frame: "Frame", attributes: Attributes, content: Content) -> str:
 
 
 def _recalling(texts: Callable[["Frame"], Sequence[str]]) -> Tag:
-    return lambda frame, attributes, content: " ".join(
-        _nth(texts(frame), _indices(frame, attributes)[0]).split()
-    )
+    def recall(frame: "Frame", attributes: Attributes, content: Content) -> str:
+        text = _nth(texts(frame), _indices(frame, attributes)[0])
+        frame.turn.check_length(text)
+        return " ".join(text.split())
+
+    return recall
 
 
 # Variables and tables
@@ -329,7 +332,8 @@ def _link(frame: "Frame", attributes: Attributes, content: Content) -> str:
     return text if address in text else f"{text.rstrip()} ({address})" if text.strip() else address
 
 
-def _program(frame: "Frame") -> str:
+@cache
+def _program() -> str:
     return f"Rejoinder {metadata.version('rejoinder')}"
 
 
@@ -379,8 +383,8 @@ TAGS: dict[str, Tag] = {
     "id": _saying(lambda frame: "user"),
     "size": _saying(lambda frame: frame.turn.book.size),
     "vocabulary": _saying(lambda frame: frame.turn.book.vocabulary),
-    "program": _saying(_program),
-    "version": _saying(_program),
+    "program": _saying(lambda frame: _program()),
+    "version": _saying(lambda frame: _program()),
     "space": _saying(lambda frame: HARD_SPACE),
     "br": _transforming(lambda text: f"\n{text}"),
     "a": _link,

@@ -19,6 +19,7 @@ _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _GAP = re.compile(r"(?<=(\S)) (?=(\S))")
 _SPACE_BEFORE_MARK = re.compile(r" (?=[.,!?](?:\s|$))")
 _LINE_BREAK = re.compile(r" ?\n[ \n]*")
+_CUT_AFRESH = 500  # characters; a longer sentence keeps the places of its words
 
 # A template's own tabs and line ends are collapsed when it is read, and a user's by `clean`.
 HARD_SPACE = "\t"
@@ -73,10 +74,14 @@ class Sentence:
 
     def between(self, start: int, end: int) -> str:
         """Some of the words as they were written, with the marks among them."""
-        text, count = self.text, len(self.words)
-        if count < 100 and text.isascii() and self.words[0].isalnum():
+        text = self.text
+        if len(text) < _CUT_AFRESH and text.isascii() and self.words[0].isalnum():
             blanked = text.encode().translate(_ASCII_WORDS)
-            return text[-len(blanked.split(None, start)[-1]) : len(blanked.rsplit(None, count - end)[0])]
+            from_start, to_end = (
+                blanked.split(None, start)[-1],
+                blanked.rsplit(None, len(self.words) - end)[0],
+            )
+            return text[-len(from_start) : len(to_end)]
         if not self._spans:
             found = list(_WORD.finditer(text)) or _SYMBOL.finditer(text)
             self._spans = [word.span() for word in found] or [(0, 0)]
