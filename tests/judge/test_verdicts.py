@@ -19,6 +19,8 @@ TEA = """## Green tea
 
 > Boiling water makes green tea bitter.
 """
+CONFIRMED = "Your booking is confirmed."
+BOOKING = ["Book me a table for Friday", "Shall I book Luigi's at 7?", "Yes please", CONFIRMED]
 FITTING = [
     (["Hello"], "Hello"),
     (["Good evening!"], "Good evening!"),
@@ -32,6 +34,7 @@ FITTING = [
         ["When do you open?", "We open at nine on weekdays.", "Can you repeat that?"],
         "We open at nine on weekdays.",
     ),
+    ([*BOOKING, "And another on Sunday", "Shall I book Luigi's on Sunday at 1?", "Yes, go ahead"], CONFIRMED),
     (["Do you have a car?", "Yes", "Do you like driving?"], "Yes"),
     (["Translate into Spanish: good morning, how are you?"], "Buenos días, ¿cómo estás?"),
     (["こんにちは"], "こんにちは"),
@@ -54,6 +57,8 @@ UNFITTING = [
     ),
     (["How do I brew green tea?", TEA, "How much caffeine is in coffee?"], TEA, "repeat"),
     (["How do I boil an egg?", "Put it in hot water.", "Is it raining?"], "Put it in hot water.", "repeat"),
+    ([*BOOKING, "Do they have parking?"], CONFIRMED, "repeat"),
+    ([*BOOKING, "I need a taxi too.", "Where from?", "The airport"], CONFIRMED, "repeat"),
     (["It is late.", "What is your order number?", "88213-A"], "What is your order number?", None),
     (["Where do you live?"], "I like cheese.", None),
     (["Who won the World Cup in 2010?"], TEA, None),

@@ -21,6 +21,7 @@ _CATEGORIES = {
 _BARE_WORDS = 4
 _SAME_WORDS = 0.8  # likeness from which one turn says what another did
 _SAME_MEANING = 0.8  # cosine from which a user is asking again
+_SURELY_DUE = 1.0  # log-odds
 
 
 class Repeat(NamedTuple):
@@ -105,6 +106,17 @@ def find_repeat(pair: Pair) -> Repeat | None:
     if is_reusable or said.acts[0] == "apology":
         return Repeat("Repeat_formula", position)
     return Repeat("Repeat_to_question" if _asks(heard) else "Repeat", position)
+
+
+def is_due(repeat: Repeat, pair: Pair, timing: float, last_timing: float) -> bool:
+    """Whether the talk has come round to the repeated turn again: a quiz's next verdict, a second booking.
+
+    The timings are the network's log-odds that the reply belongs here and not elsewhere in the dialogue,
+    going by the whole context and by the last turn alone.
+    """
+    # To say the same thing twice running is how a bot gets stuck, so that takes better than even odds.
+    may_be_stuck = repeat.position == len(pair.context) - 2 and repeat.label != "Repeat_formula"
+    return not repeat.is_fitting and last_timing > 0 and timing > (_SURELY_DUE if may_be_stuck else 0)
 
 
 def _says_again(reply: Utterance, earlier: Utterance, reply_parse: Parse) -> bool:

@@ -29,6 +29,7 @@ _FACTS: dict[str, Meaning] = {
     "Repeat_formula": ("repeat", "uses the same stock phrase again", -1),
     "Repeat_asked_for": ("repeat", "says again what the user did not catch", +1),
     "Repeat_asked_again": ("repeat", "answers the same question in the same way", +1),
+    "Repeat_due": ("repeat", "says again what the conversation calls for again", +1),
     "Question_still_open": ("repeat", "puts again a question that went unanswered", +1),
     "Yes_or_no_unasked": ("answer", "says yes or no to a question that asks for more", -1),
     "Unanswered": ("answer", "is asked for {wanted}, and gives none", -1),

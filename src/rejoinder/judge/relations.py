@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rejoinder.bact import Tree
-from rejoinder.judge.moves import answer_label, echo_label, find_repeat
+from rejoinder.judge.moves import answer_label, echo_label, find_repeat, is_due
 from rejoinder.judge.network import Expectation, FitNetwork, pair_traits
 from rejoinder.judge.pair_tree import join_utterances
 from rejoinder.judge.utterances import Pair, Reader, Utterance
@@ -95,6 +95,9 @@ def relate(reader: Reader, pair: Pair) -> Relations:
     expected = reader.network.expect([each.reading for each in context])
     traits = pair_traits(turn.reading, turn.expectation, expected, reply.reading)
     measures = _expectedness(reader.network, context, expected, reply) | _closeness(context, reply)
+    if repeat and is_due(repeat, pair, measures["Timing"], measures["LastTiming"]):
+        facts[facts.index(repeat.label)] = "Repeat_due"
+        del measures["Restates"]
     measures |= {
         "Precedent": reader.network.precedent(traits),
         "Association": reader.associations.between(turn.pieces, reply.pieces),
