@@ -98,7 +98,8 @@ class _Folds:
     def held_out(self, learn: Callable[[Folds], RuleSet], used: Folds) -> np.ndarray:
         """The log-odds of each reply in `used`, by the rules learned without its fold."""
         rules = {fold: learn(used - {fold}) for fold in sorted(used)}
-        return np.array([rules[self._fold_of[row]].score(self._data.trees[row]) for row in self._rows(used)])
+        trees = self._data.trees
+        return np.array([rules[int(self._fold_of[row])].score(trees[row]) for row in self._rows(used)])
 
     def _fully_corrected(self, used: Folds) -> RuleSet:
         if used not in self._corrections:
@@ -146,14 +147,15 @@ def choose_strength(before: np.ndarray, after: np.ndarray, labels: np.ndarray) -
     """How far to go, from 0 to 1, from the log-odds `before` towards the held-out log-odds `after`.
 
     A few hundred labels are mostly noise beside what the base has learned from. So this is the least strength
-    whose log loss is within one standard error of the best, and 0 if that gets more verdicts wrong.
+    whose log loss is within one standard error of the best, and 0 unless the verdicts that it changes
+    gain by a standard error too.
     """
     scores = before + _STRENGTHS[:, None] * (after - before)  # [strength, reply]
     losses = np.logaddexp(0, scores) - labels * scores
     excess = losses - losses[losses.sum(axis=1).argmin()]
     least = np.flatnonzero(excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(len(labels)))[0]
-    agreement = (scores >= 0) @ np.sign(labels - 0.5)
-    return float(_STRENGTHS[least]) if agreement[least] >= agreement[0] else 0.0
+    mended = (1 * (scores[least] >= 0) - (before >= 0)) * np.sign(labels - 0.5)  # -1 for a verdict spoilt
+    return float(_STRENGTHS[least]) if mended.sum() >= np.linalg.norm(mended) else 0.0
 
 
 def learn_rules(trees: Sequence[Tree], labels: np.ndarray) -> RuleSet:
