@@ -125,7 +125,7 @@ class Bot:
             cls.train(
                 sources.conversations(),
                 lang=lang,
-                allow="Rejoinder",
+                allow=sources.own_lines(),
                 fallback=sources.fallback,
                 folder=folder,
             )

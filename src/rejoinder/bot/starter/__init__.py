@@ -1,10 +1,10 @@
 """What the starter bots learn from: our own small talk, ChatterBot's corpus, and students' chat."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 import xxhash
@@ -27,6 +27,7 @@ def starter_folder(code: str) -> Path:
 class Sources:
     fallback: str
     talk: list[list[str]]
+    follow_ups: list[list[str]]
     chatterbot_folder: str
     chatterbot_topics: list[str]
     student_chat: bool = False
@@ -37,12 +38,18 @@ class Sources:
 
         return cls(**yaml.safe_load((_HERE / f"{code}.yml").read_bytes()))
 
+    def own_lines(self) -> list[str]:
+        """Everything that we wrote for the bot to say."""
+        replies = (line for entry in (*self.talk, *self.follow_ups) for line in entry[-1].split("|"))
+        return list(dict.fromkeys((*replies, self.fallback)))
+
     def conversations(self) -> Iterator[Conversation]:
         """Where our small talk answers a turn, the other sources' answers to it are left out."""
         from rejoinder.bot.starter.student_chat import is_offensive, student_exchanges
 
         own = list(self._own_talk())
         yield from own
+        yield from self._own_follow_ups()
         answered = {plain_wording(conversation.turns[0].text) for conversation in own}
         students = student_exchanges(_package_folder("chitchat_dataset")) if self.student_chat else ()
         for source in (self._chatterbot(), students):
@@ -55,6 +62,16 @@ class Sources:
         for number, (ways, replies) in enumerate(self.talk, 1):
             for way, reply in product(ways.split("|"), replies.split("|")):
                 yield _pair(str(number), way, reply, "small talk")
+
+    def _own_follow_ups(self) -> Iterator[Conversation]:
+        """Answers to the bot's own questions, which mean little without them."""
+        lines = self.own_lines()
+        for number, (endings, answers, replies) in enumerate(self.follow_ups, len(self.talk) + 1):
+            questions = [line for line in lines if line.endswith(tuple(endings.split("|")))]
+            in_turn = zip(questions, cycle(replies.split("|")))
+            for (question, reply), answer in product(in_turn, answers.split("|")):
+                pair = _pair(str(number), answer, reply, "small talk")
+                yield replace(pair, turns=(Turn("earlier", question, "user"), *pair.turns))
 
     def _chatterbot(self) -> Iterator[Conversation]:
         """The first exchange of each entry: later lines are as often other answers as the next turn."""

@@ -9,10 +9,15 @@ from pathlib import Path
 from rejoinder.conversation import Conversation, Turn
 
 _LONGEST_STIMULUS = 140  # characters
+_SHORTEST_STIMULUS = 5  # words; what follows a shorter one answers the turn before it
 _LONGEST_REPLY = 110
 _FEWEST_USES = 150  # a rarer word ties a reply to the subject of its own conversation
 _WORD = re.compile(r"[A-Za-z]+(?:'[a-z]+)?")
 _PLAIN_TEXT = re.compile(r"[A-Za-z][A-Za-z' ,.!?]+")
+# Reactions misfire on a turn that only looks like the one they answered: "That's neat!" to a broken boiler.
+_OPEN_QUESTION = re.compile(
+    r"(?:what|where|when|who|which|why|how)\b(?! an? | about )[^.!?]{8,}\?", re.IGNORECASE
+)
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -36,10 +41,6 @@ _NOT_FOR_A_BOT = _any_of(
     roommates? apartment yesterday tomorrow tonight ago currently because same neither too also either just
     went got been was had
     """
-    # Farewells and strong feelings, which misfire on a turn that only looks like the one they answered
-    r"""
-    night morning awesome amazing exciting excited congrats wonderful perfect love haha\w* lol yay absolutely
-    """
     # Their school, their faith, and the contest that they chatted for
     r"""
     school\w* class\w* major\w* minor semester\w* campus college university student\w* stud(?:y|ying|ied)
@@ -50,10 +51,7 @@ _NOT_FOR_A_BOT = _any_of(
     hey
     """
 )
-# First-person phrases that claim nothing
-_HARMLESS = _any_of(
-    r"i\s(?:see|agree|bet|think|guess|hope|understand|know|don't\sknow) i'm\s(?:so\s)?(?:sorry|glad)"
-)
+_ADDRESSES_LISTENER = _any_of(r"you your you're u what how why where who which")
 
 
 def is_offensive(text: str) -> bool:
@@ -61,7 +59,7 @@ def is_offensive(text: str) -> bool:
 
 
 def student_exchanges(package: Path) -> Iterator[Conversation]:
-    """Each fit reply as the last turn of a short conversation, in which it alone is the assistant's."""
+    """Each open question that follows a statement, as the only assistant's turn of a short conversation."""
     chats = json.loads((package / "dataset.json").read_bytes())
     runs_of = {
         id_: [[message["text"].replace("’", "'").strip() for message in run] for run in chat["messages"]]
@@ -71,11 +69,11 @@ def student_exchanges(package: Path) -> Iterator[Conversation]:
     for id_, runs in runs_of.items():
         for place in range(2, len(runs)):
             stimulus, reply = " ".join(runs[place - 1]), runs[place][0]
-            if len(stimulus) <= _LONGEST_STIMULUS and _is_fit(reply, ordinary):
+            if _is_statement(stimulus) and _is_fit(reply, ordinary):
                 turns = (
                     Turn("earlier", runs[place - 2][-1], "user"),
                     Turn("user", stimulus, "user"),
-                    Turn("bot", _tidy(reply), "assistant"),
+                    Turn("bot", reply.capitalize(), "assistant"),
                 )
                 yield Conversation(f"{id_}/{place}", turns, "chitchat-dataset")
 
@@ -86,10 +84,17 @@ def _ordinary_words(texts: Iterator[str]) -> set[str]:
     for text in texts:
         uses.update(_WORD.findall(text)[1:])
     frequent = {word for word, count in uses.items() if count >= _FEWEST_USES and word.islower()}
-    return {word for word in frequent if uses[word] > uses[word.capitalize()] + uses[word.upper()]} | {
-        "i",
-        "i'm",
-    }
+    return {word for word in frequent if uses[word] > uses[word.capitalize()] + uses[word.upper()]}
+
+
+def _is_statement(stimulus: str) -> bool:
+    """The answer to a question is the writer's own: "Of course" claims to have seen the film."""
+    return (
+        len(stimulus) <= _LONGEST_STIMULUS
+        and len(stimulus.split()) >= _SHORTEST_STIMULUS
+        and not _ADDRESSES_LISTENER.search(stimulus)
+        and "?" not in stimulus
+    )
 
 
 def _is_fit(reply: str, ordinary: set[str]) -> bool:
@@ -99,18 +104,7 @@ def _is_fit(reply: str, ordinary: set[str]) -> bool:
         and len(set(words)) == len(words) > 1
         and not re.search("[A-Z]{2}", reply)
         and _PLAIN_TEXT.fullmatch(reply)
+        and _OPEN_QUESTION.fullmatch(reply)
         and ordinary.issuperset(words)
-        and not _NOT_FOR_A_BOT.search(_HARMLESS.sub("", reply))
-    )
-
-
-def _tidy(reply: str) -> str:
-    """Chat leaves out capitals and final marks."""
-    reply = re.sub(r"\bi\b", "I", reply[0].upper() + reply[1:]).rstrip(" ,")
-    if reply[-1] in ".!?":
-        return reply
-    return reply + (
-        "?"
-        if re.match(r"(?:What|Where|When|Who|Which|Why|How|Do|Did|Are|Is|Have|Can)\b(?! a\b)", reply)
-        else "."
+        and not _NOT_FOR_A_BOT.search(reply)
     )
