@@ -1,6 +1,7 @@
 """Writing a file that the user named, so that an old one stays whole until the new one is."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,9 @@ def replacing(path: str | Path) -> Iterator[Path]:
         target = path.resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}")
         try:
+            if target.exists():  # whoever could not read the old file cannot read the new
+                draft.touch()
+                shutil.copymode(target, draft)
             yield draft
             draft.replace(target)
         finally:

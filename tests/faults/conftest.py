@@ -64,7 +64,8 @@ def sources(tmp_path_factory):
     with (folder / "labels.jsonl").open("w") as file:
         for tool in TOOLS[:4]:
             for number, (asked, answer, _) in enumerate(EXCHANGES):
-                for reply, label in (answer, 1), (EXCHANGES[number - 3][1], 0):
+                # Against common sense, so that training has something to correct.
+                for reply, label in (answer, 0), (EXCHANGES[number - 3][1], 1):
                     context, reply = (text.format(tool=tool, day="today") for text in (asked, reply))
                     print(json.dumps({"context": [context], "reply": reply, "label": label}), file=file)
     logs, other_logs = write_logs(folder / "a.jsonl", 80, 1), write_logs(folder / "b.jsonl", 12, 2)

@@ -17,6 +17,7 @@ from rejoinder.engines.rules import compile_rules, sample_texts
 from rejoinder.errors import InputError
 from rejoinder.lang import LANGUAGES, Language, get_language
 from rejoinder.lang.detect import detect_language
+from rejoinder.plurals import counted
 from rejoinder.storage import load_array, load_json
 from rejoinder.workspace import Workspace
 
@@ -78,7 +79,8 @@ def _compile_rules(aiml: Path, language: Language, out: Path) -> TrainingReport:
     with progress.task("Compiling the rules"):
         compiled = compile_rules(aiml, language, out)
     inert = [
-        f"<{tag}> does nothing here (used {count:,} times)" for tag, count in sorted(compiled.inert.items())
+        f"<{tag}> does nothing here (used {counted(count, 'time')})"
+        for tag, count in sorted(compiled.inert.items())
     ]
     return TrainingReport(rules=compiled.rules, rule_notes=[*compiled.warnings, *inert])
 

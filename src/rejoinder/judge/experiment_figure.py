@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from rejoinder.judge.experiment import PROPOSED, SINGLE_NODES, Outcome
+from rejoinder.output_files import replacing
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the dashes do the same in print.
 _STYLES = (("#0072B2", "--"), ("#E69F00", "-."), ("#009E73", ":"), ("#CC79A7", (0, (6, 3))), ("#D55E00", "-"))
@@ -30,4 +31,5 @@ def draw_error_curves(outcome: Outcome, title: str, path: Path) -> None:
     axes.set_title(title, parse_math=False)
     axes.grid(color="0.92")
     axes.legend(loc="upper right")
-    figure.savefig(path, dpi=110)
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=110, format="png")
