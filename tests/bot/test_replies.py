@@ -76,6 +76,14 @@ def test_the_subject_is_found_in_other_words_and_outweighs_a_stock_phrase(conver
     assert price in bot.reply([f"I need a {wanted}", "We have some.", "How much is it?"]).text
 
 
+def test_a_chat_that_broke_off_after_one_reply_does_not_outvote_the_usual_answer(conversations):
+    usual = ["I need a table", "For how many people?", "Two", "At what time?"]
+    bot = Bot.train(
+        conversations([*[usual] * 8, ["I need a table", "We have run out of tables."], *[usual] * 8])
+    )
+    assert bot.reply("I need a table", engine="retrieval").text == "For how many people?"
+
+
 def test_yes_gets_the_follow_up_to_the_question_that_it_answers(conversations):
     tea = ["Hi", "Would you like some tea?", "yes", "Great, I will put the kettle on."]
     taxi = ["Hi", "Shall I call a taxi?", "yes", "A taxi is on its way."]

@@ -20,11 +20,9 @@ def sentence(random):
 
 
 class Case:
-    """Enough turns for several blocks of the search, with scikit-learn's TF-IDF as the reference."""
+    """An index, with scikit-learn's TF-IDF as the reference."""
 
-    def __init__(self, folder):
-        random = np.random.default_rng(1)
-        dialogues = [[sentence(random) for _ in range(random.integers(2, 8))] for _ in range(2200)]
+    def __init__(self, folder, dialogues):
         conversations = [
             Conversation(str(number), tuple(Turn("AB"[i % 2], text) for i, text in enumerate(texts)))
             for number, texts in enumerate(dialogues)
@@ -48,7 +46,10 @@ class Case:
 
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    return Case(tmp_path_factory.mktemp("index"))
+    """Enough turns for several blocks of the search."""
+    random = np.random.default_rng(1)
+    dialogues = [[sentence(random) for _ in range(random.integers(2, 8))] for _ in range(8000)]
+    return Case(tmp_path_factory.mktemp("index"), dialogues)
 
 
 @pytest.mark.parametrize("emphasis", [(1.0,), (1.0, 0.9), (1.0, 0.9, 0.3, 0.3)])
@@ -65,6 +66,14 @@ def test_search_finds_the_same_top_ten_as_brute_force(case, emphasis):
         assert scores == pytest.approx(expected[found], abs=1e-5)
         assert len(set(found)) == 10
         assert set(found) <= set(case.stimuli)
+
+
+def test_turns_that_repeat_a_word_or_hold_every_word_do_not_overflow_the_search(tmp_path):
+    odd = [" ".join(WORDS), " ".join(WORDS[-1:] * 3000 + WORDS[:60] * 200), " ".join(WORDS[:1] * 900)]
+    case = Case(tmp_path, [[text, "bub"] for text in [*odd, *WORDS]])
+    for text in [*odd, WORDS[0]]:
+        _, scores = case.index.nearest(case.index.query([text.split()]), 3)
+        assert scores == pytest.approx(np.sort(case.cosines(text)[case.stimuli])[::-1][:3], abs=1e-4)
 
 
 def test_cosines_compare_every_turn_of_both_windows(case):

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
-from rejoinder.engines.retrieval.next_reply import HISTORY, Towers, summed
-from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags, descend
+from rejoinder.engines.retrieval import next_reply_kernels as kernels
+from rejoinder.engines.retrieval.next_reply import REACH, Towers, history_parts, summed
+from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags
+from rejoinder.engines.retrieval.next_reply_training import turns_to_read
 from rejoinder.ragged import Ragged
 
 WORDS = 10
+SEEDS = pytest.mark.parametrize("seed", range(3))
 
 
 @pytest.fixture(scope="module")
@@ -18,18 +21,25 @@ def random_bags(random):
     return Bags(rows, random.random(len(rows.values), np.float32))
 
 
-def test_a_history_holds_each_word_once_for_each_table_and_the_last_two_turns_word_pairs(towers):
-    turns = Ragged.from_rows([[7], [3, 4], [5], [3, 6], [4], [3, 3, 99]])
-    bags = towers.histories(turns, np.array([5]), np.array([4]))
-    rows = bags.rows.row(0)
-    words = [divmod(row - HASHED_ROWS, WORDS) for row in rows if row >= HASHED_ROWS]
-    assert words == [(0, 3), (0, 0), (1, 4), (2, 3), (2, 6), (3, 5), (2, 4)]
-    assert (rows < HASHED_ROWS).sum() == 4
-    assert bags.weights[0] == pytest.approx(HISTORY.word_weights[0] / 2)
+def dense(bags):
+    matrix, size = np.zeros((7, 12)), bags.rows.offsets[-1]
+    np.add.at(
+        matrix, (np.repeat(range(7), bags.rows.lengths()), bags.rows.values[:size]), bags.weights[:size]
+    )
+    return matrix
+
+
+def test_a_turn_holds_its_words_and_their_pairs(towers):
+    bags = towers.bags(Ragged.from_rows([[3, 4, 99], [4, 3]]), np.array([0, 1]))
+    first, second = bags.rows.row(0), bags.rows.row(1)
+    assert (first[::2] - HASHED_ROWS).tolist() == [3, 4, 0]
+    assert len({*first[1::2], *second[1::2]}) == 5
+    assert max(*first[1::2], *second[1::2]) < HASHED_ROWS
+    assert bags.weights[0] == pytest.approx(1 / 2)
 
 
 def test_replies_in_the_same_words_differ_by_their_key(towers):
-    bags = towers.replies(Ragged.from_rows([[3], []]), np.array([0, 0, 1]), np.array([1, 2, 2]))
+    bags = towers.bags(Ragged.from_rows([[3], []]), np.array([0, 0, 1]), np.array([1, 2, 2]))
     assert [bags.rows.row(bag).tolist() for bag in range(3)] == [
         [HASHED_ROWS + 3, 1],
         [HASHED_ROWS + 3, 2],
@@ -37,26 +47,66 @@ def test_replies_in_the_same_words_differ_by_their_key(towers):
     ]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_sums_agree_with_a_dense_product(seed):
+def test_a_history_is_the_last_turn_the_one_before_and_each_sides_earlier_ones():
+    bags = history_parts(np.array([0, 9, 40]), np.array([0, 4, 30]))
+    parts = [bags.rows.row(bag).tolist() for bag in range(12)]
+    assert parts[:8] == [[0], [], [], [], [9], [8], [7, 5], [6]]
+    assert sorted(turn for part in parts[8:] for turn in part) == list(range(41 - REACH, 41))
+
+
+@SEEDS
+def test_the_turns_read_for_a_batch_hold_each_history_in_order(seed):
+    random = np.random.default_rng(seed)
+    stimuli = np.concatenate([start + np.cumsum(random.integers(1, 20, 5)) for start in (300, 0, 100, 100)])
+    depths = np.minimum(stimuli % 50, REACH - 1)
+    read, last = turns_to_read(stimuli, depths)
+    for stimulus, depth, place in zip(stimuli, depths, last, strict=True):
+        assert read[place - depth : place + 1].tolist() == list(range(stimulus - depth, stimulus + 1))
+    assert len(read) < (depths + 1).sum()
+
+
+@SEEDS
+def test_sums_and_their_gradients_agree_with_dense_products(seed):
     random = np.random.default_rng(seed)
     bags, vectors = random_bags(random), random.random((12, 5), np.float32)
-    dense = np.zeros((7, 12))
-    np.add.at(dense, (np.repeat(range(7), bags.rows.lengths()), bags.rows.values), bags.weights)
-    assert summed(bags, vectors) == pytest.approx(dense @ vectors, abs=1e-5)
+    assert summed(bags, vectors) == pytest.approx(dense(bags) @ vectors, abs=1e-5)
+    gradients, totals = random.random((7, 5), np.float32), np.zeros((12, 5), np.float32)
+    kernels.spread(bags, gradients, totals)
+    assert totals == pytest.approx(dense(bags).T @ gradients, abs=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_descent_agrees_with_plain_adagrad(seed):
+@SEEDS
+def test_dropped_features_leave_the_others_scaled(seed):
     random = np.random.default_rng(seed)
-    bags, gradients = random_bags(random), random.standard_normal((7, 5), np.float32)
-    vectors, squares = random.random((12, 5), np.float32), np.ones(12, np.float32)
-    expected, expected_squares = vectors.copy(), squares.copy()
-    for bag, row, weight in zip(
-        np.repeat(range(7), bags.rows.lengths()), bags.rows.values, bags.weights, strict=True
-    ):
-        gradient = weight * gradients[bag]
-        expected_squares[row] += np.mean(gradient**2)
-        expected[row] -= 0.1 * gradient / np.sqrt(expected_squares[row])
-    descend(bags, vectors, squares, gradients, 0.1)
-    assert vectors == pytest.approx(expected, abs=1e-5)
+    bags = random_bags(random)
+    factors = 2 * random.integers(0, 2, len(bags.weights)).astype(np.float32)
+    expected = dense(Bags(bags.rows, bags.weights * factors))
+    kernels.drop_features(bags, factors)
+    assert bags.rows.offsets[-1] == np.count_nonzero(factors)
+    assert dense(bags) == pytest.approx(expected)
+
+
+@SEEDS
+def test_renumbered_rows_lead_back_to_the_same_vectors_which_alone_descend(seed):
+    random = np.random.default_rng(seed)
+    rows = random.integers(0, 12, 15, np.int32)
+    places = rows.copy()
+    distinct = kernels.renumber(places, 12)
+    assert distinct.tolist() == list(dict.fromkeys(rows.tolist()))
+    assert distinct[places].tolist() == rows.tolist()
+    vectors, gradients = random.random((12, 5), np.float32), random.random((len(distinct), 5), np.float32)
+    rates, expected = random.random(len(distinct), np.float32), vectors.copy()
+    expected[distinct] -= rates[:, None] * gradients
+    kernels.descend(vectors, distinct, gradients, rates)
+    assert vectors == pytest.approx(expected, abs=1e-6)
+
+
+def test_adam_agrees_with_its_formula():
+    random = np.random.default_rng(0)
+    weights, moments = random.random(9, np.float32), np.zeros((2, 9), np.float32)
+    expected, mean, square = weights.astype(float), 0, 0
+    for gradient in random.standard_normal((5, 9), np.float32):
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
+        expected -= 0.01 * (mean / np.sqrt(square) + 0.5 * expected)
+        kernels.adam(weights, moments, gradient, 0.01, 0.5)
+    assert weights == pytest.approx(expected, abs=1e-5)

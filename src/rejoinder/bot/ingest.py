@@ -29,8 +29,8 @@ from rejoinder.workspace import Workspace
 
 SHARD_CHARACTERS = 1_000_000
 _FEWEST_TO_HOLD_OUT = 5000
-_HELD_OUT_ONE_IN = 25
-_MOST_HELD_OUT = 2000
+_HELD_OUT_ONE_IN = 50
+_FEWEST_HELD_OUT, _MOST_HELD_OUT = 200, 2000
 _SPEAKERS_NAMED = 8
 _SENTENCE_OPENERS = frozenset('.!?"*:(-')  # a capital after one of these says nothing of the word itself
 
@@ -96,8 +96,9 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
     tally: dict[str, Counter[str]] = {"redacted": Counter(), "withheld": Counter()}
     speakers: Counter[str] = Counter()
     for conversation in conversations:
-        turns = screen.screen(conversation)
-        for position in conversation.reply_positions(reading.speakers):
+        positions = list(conversation.reply_positions(reading.speakers))
+        turns = screen.screen(conversation, replies=set(positions))
+        for position in positions:
             turn, original = turns[position], conversation.turns[position]
             speakers[original.role or original.speaker] += 1
             if turn.withheld:
@@ -189,7 +190,8 @@ def _merge_tallies(shards: list[Path], out: Path) -> None:
 def _hold_out(out: Path) -> None:
     """Keep some conversations from the learned models, so that the chooser sees how they do on new ones."""
     turns, conversations = load_array(out, "answer_turns"), load_array(out, "conversations")
-    wanted = min(len(turns) // _HELD_OUT_ONE_IN, _MOST_HELD_OUT) if len(turns) >= _FEWEST_TO_HOLD_OUT else 0
+    share = min(max(len(turns) // _HELD_OUT_ONE_IN, _FEWEST_HELD_OUT), _MOST_HELD_OUT)
+    wanted = share if len(turns) >= _FEWEST_TO_HOLD_OUT else 0
     owners = np.searchsorted(conversations, turns, "right") - 1
     draws = np.random.default_rng(0).random(len(conversations), np.float32)[owners]
     held_out = np.sort(np.argsort(draws, kind="stable")[:wanted])

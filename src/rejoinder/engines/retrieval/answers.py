@@ -12,6 +12,8 @@ from rejoinder.ragged import Ragged
 from rejoinder.storage import copy_file, damaged, load_array, load_json, save_array, within
 
 _KEPT_FROM_CORPUS = ("answer*", "is_template.npy", "conversation*", "files.json")
+_NEARBY = np.arange(-7, 8)  # conversations
+_LEAST_LONE_SHARE = 0.3
 
 
 def write_answers(corpus_folder: Path, out: Path) -> None:
@@ -90,9 +92,20 @@ class Answers:
         return fill(text, history, language_code) if self.is_template[answer] else text
 
     def is_lone(self, stimuli: np.ndarray) -> np.ndarray:
-        """Whether each turn and its reply are a whole conversation, as an FAQ's row is."""
-        following = np.searchsorted(self.conversations, stimuli, "right")
-        return self.conversations[following] - self.conversations[following - 1] == 2
+        """Whether each turn and its reply are a row of an FAQ, or the like: a whole conversation.
+
+        One such among many longer ones in its file is rather a chat that broke off.
+        """
+        starts, files = self.conversations, self.conversation_files
+        owners = np.searchsorted(starts, stimuli, "right") - 1
+        is_lone = starts[owners + 1] - starts[owners] == 2
+        if is_lone.any():
+            owners = owners[is_lone, None]
+            nearby = (owners + _NEARBY).clip(0, len(files) - 1)
+            counted = (nearby == owners + _NEARBY) & (files[nearby] == files[owners])
+            alike = counted & (starts[nearby + 1] - starts[nearby] == 2)
+            is_lone[is_lone] = alike.sum(axis=1) >= _LEAST_LONE_SHARE * counted.sum(axis=1)
+        return is_lone
 
     def conversation_of(self, turn: int) -> int:
         return int(np.searchsorted(self.conversations, turn, "right")) - 1

@@ -71,7 +71,7 @@ class RetrievalEngine:
         """The recent turns, redacted as the logs were, so that one customer's name is like another's."""
         recent = history[-_RECALLED_TURNS:]
         turns = tuple(Turn("AB"[place % 2], text[:_MAX_TURN_CHARACTERS]) for place, text in enumerate(recent))
-        screened = Screen(self.language.code).screen(Conversation("", turns))
+        screened = Screen(self.language.code).screen(Conversation("", turns), replies=())
         return [self.language.tokenise(turn.text) for turn in screened]
 
     def logged_history(self, answer: int) -> tuple[list[list[str]], tuple[int, int]]:

@@ -79,7 +79,7 @@ class Evidence:
         same_question = np.clip(features["same_question"] - _SAME_QUESTION, 0, None)
         # Of two answers to one question, the one not yet given comes first.
         by_question = np.maximum(16 * same_question - 1.5 * features["already_said"], 0)
-        asked_before = features["asked_before"] = features["same_situation"] ** 8 + by_question
+        asked_before = features["asked_before"] = features["precedent"] + by_question
         next_reply, rank_score = self._engine.next_reply, features["vote_on_last_turn"]
         if next_reply and self._expectation:
             predicted = next_reply.log_probabilities(self._expectation, replies, keys, counts)
@@ -94,8 +94,8 @@ class Evidence:
     def _votes(self, keys: np.ndarray) -> Features:
         neighbours = self._neighbours
         gave = keys[:, None] == self._engine.answers.keys[self._answers]  # [reply, neighbour]
-
         lone = self._engine.answers.is_lone(neighbours.stimuli)
+        situation = neighbours.last_turn * np.maximum(neighbours.opens, neighbours.previous_turn)
 
         def best(likeness: np.ndarray) -> np.ndarray:
             return (gave * likeness).max(axis=1, initial=0)
@@ -107,11 +107,12 @@ class Evidence:
             "last_turn": best(neighbours.last_turn),
             "previous_turn": best(neighbours.previous_turn),
             "earlier_turns": best(neighbours.earlier_turns),
-            "same_situation": best(
-                neighbours.last_turn * np.maximum(neighbours.opens, neighbours.previous_turn)
-            ),
+            "same_situation": best(situation),
+            # Where this very situation is common, the replies that it got share one vote.
+            "precedent": (gave * situation**8).sum(axis=1) / max((situation**8).sum(), 1),
             "shares_a_word": np.full(len(keys), self._query.weights[:, 0].any()),
-            "same_question": best(neighbours.last_turn * lone),
+            # An FAQ's row yields to a logged situation that is closer.
+            "same_question": best((2 * neighbours.last_turn - situation.max(initial=0)) * lone),
             "followers": (gave & (neighbours.previous_turn > _SAME_TURN) & ~neighbours.opens).sum(axis=1),
         }
 

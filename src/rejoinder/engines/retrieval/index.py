@@ -11,15 +11,16 @@ import numpy as np
 
 from rejoinder.corpus import Corpus
 from rejoinder.engines.retrieval import index_kernels as kernels
-from rejoinder.engines.retrieval.index_kernels import WINDOW, Index, Query
+from rejoinder.engines.retrieval.index_kernels import LEVELS, WINDOW, Index, Query
 from rejoinder.privacy import REDACTED
 from rejoinder.ragged import Ragged, offsets_of
 from rejoinder.storage import copy_file, damaged, load_array, save_array, save_chunks, within
 from rejoinder.vocabulary import Vocabulary
 
 LAST_TURN_ONLY = (1.0,)
-_COMMON_WORDS = 48  # about those in one turn of twenty, where a row of counts is as quick as postings
-_COUNTED_AT_ONCE = 12
+_COMMON_WORDS = 48  # about those in one turn of twenty; more would be a little quicker, and larger
+_ROWS_AT_ONCE = 12
+_IMPACTS_AT_ONCE = 1 << 20
 _BYTES_A_POSTING = 32  # four for the posting, and the rest of the budget left to the mapped corpus
 
 
@@ -53,18 +54,31 @@ def write_index(corpus: Corpus, vocabulary: Vocabulary, stimuli: np.ndarray, mem
         copy_file(path, out / path.name)
     save_array(out, "postings.offsets", offsets)
     save_chunks(out, "postings.values", _postings(turns, offsets, memory // _BYTES_A_POSTING), np.int32)
-    save_chunks(out, "common_counts", _common_counts(turns, common), np.uint8)
+    postings = Ragged.load(out, "postings")
+    save_chunks(out, "impacts", _impacts(postings, idf, inverse_norms), np.uint8)
+    save_chunks(out, "common_impacts", _common_impacts(turns, inverse_norms, idf, common), np.uint8)
     save_array(out, "idf", idf)
     save_array(out, "inverse_norms", inverse_norms)
     save_array(out, "depths", np.minimum(depths, 255).astype(np.uint8))
     save_array(out, "is_stimulus", is_stimulus)
 
 
-def _common_counts(turns: Ragged, words: int) -> Iterator[np.ndarray]:
-    for first in range(0, words, _COUNTED_AT_ONCE):
-        counts = np.zeros((min(_COUNTED_AT_ONCE, words - first), turns.rows), np.uint8)
-        kernels.fill_common_counts(turns, first, counts)
-        yield counts.ravel()
+def _common_impacts(
+    turns: Ragged, inverse_norms: np.ndarray, idf: np.ndarray, words: int
+) -> Iterator[np.ndarray]:
+    for first in range(0, words, _ROWS_AT_ONCE):
+        impacts = np.zeros((min(_ROWS_AT_ONCE, words - first), turns.rows), np.uint8)
+        kernels.fill_common_impacts(turns, inverse_norms, idf, first, impacts)
+        yield impacts.ravel()
+
+
+def _impacts(postings: Ragged, idf: np.ndarray, inverse_norms: np.ndarray) -> Iterator[np.ndarray]:
+    for start in range(0, len(postings.values), _IMPACTS_AT_ONCE):
+        turns = postings.values[start : start + _IMPACTS_AT_ONCE]
+        lengths = np.diff(postings.offsets.clip(start, start + len(turns)))
+        yield (
+            np.ceil(LEVELS * np.repeat(idf, lengths) * inverse_norms[turns]).clip(max=LEVELS).astype(np.uint8)
+        )
 
 
 def _postings(turns: Ragged, offsets: np.ndarray, at_once: int) -> Iterator[np.ndarray]:
@@ -86,12 +100,13 @@ class TurnIndex:
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> "TurnIndex":
         words = len(vocabulary)
-        turns = Ragged.load(folder, "turns")
+        turns, postings = Ragged.load(folder, "turns"), Ragged.load(folder, "postings")
         count, common = turns.rows, min(_COMMON_WORDS, words)
         arrays = Index(
             turns,
-            load_array(folder, "common_counts", np.uint8, common * count).reshape(common, count),
-            Ragged.load(folder, "postings"),
+            load_array(folder, "common_impacts", np.uint8, common * count).reshape(common, count),
+            postings,
+            load_array(folder, "impacts", np.uint8, len(postings.values)),
             load_array(folder, "idf", np.float32, words),
             load_array(folder, "inverse_norms", np.float32, count),
             load_array(folder, "depths", np.uint8, count),

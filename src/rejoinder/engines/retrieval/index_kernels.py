@@ -1,27 +1,34 @@
 """Compiled TF-IDF cosine: building postings, exact top-k search, and scoring given turns.
 
-A turn's vector is its word counts times idf, scaled to unit length. No weight is stored: a word that occurs
-twice in a turn has two postings. The few commonest words, which hold nine in ten of the postings that a query
-meets, are stored as a count for every turn instead, and added with vector instructions.
+A turn's vector is its word counts times idf, scaled to unit length. A word's part in it, rounded up to one of
+255 levels, is its impact. A search adds impacts in 16 bits, which gives every turn a ceiling on its score,
+and works out the true score only where the ceiling could enter the top k.
+
+A word that occurs twice in a turn has two postings. The few commonest words, which hold nine in ten of the
+postings that a query meets, have an impact for every turn instead, and are added with vector instructions.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rejoinder.jit import inlined, kernel
+from rejoinder.jit import inlined, int64, kernel
 from rejoinder.ragged import Ragged
 
 WINDOW = 8  # turns of history that a query holds, the latest first
-_BLOCK = 4096  # turns scored at a time, so that their sums stay in the first-level cache
-_CHUNK = 256  # turns passed over at once where none can enter the top k
+LEVELS = 255
+_FULL = 65_535  # the highest ceiling
+_QUERY_LEVELS = 190  # leaves room under _FULL for all the common words' rounding
+_BLOCK = 16_384  # turns scored at a time, so that their sums stay in the first-level cache
+_CHUNK = 512  # turns passed over at once where none can enter the top k
 _TIE = 2e-6  # scores this close are equal in float32, and the earlier turn wins
 
 
 class Index(NamedTuple):
     turns: Ragged  # word ids of each turn
-    common_counts: np.ndarray  # uint8[common words, turns]; the common words are the lowest ids
+    common_impacts: np.ndarray  # uint8[common words, turns]; the common words are the lowest ids
     postings: Ragged  # for each other word, the turns that hold it, rising
+    impacts: np.ndarray  # uint8, one for each posting
     idf: np.ndarray  # float32[words]; 0 for marks, which have no postings
     inverse_norms: np.ndarray  # float32[turns]
     depths: np.ndarray  # uint8[turns]: turns before this one in its conversation, at most 255
@@ -59,12 +66,16 @@ def fill_inverse_norms(turns: Ragged, idf: np.ndarray, inverse_norms: np.ndarray
 
 
 @kernel
-def fill_common_counts(turns: Ragged, first_word: int, counts: np.ndarray) -> None:
-    """Row `i` of `counts` is the word `first_word + i`."""
-    for turn in range(counts.shape[1]):
+def fill_common_impacts(
+    turns: Ragged, inverse_norms: np.ndarray, idf: np.ndarray, first_word: int, impacts: np.ndarray
+) -> None:
+    """Row `i` of `impacts` is the word `first_word + i`."""
+    for turn in range(impacts.shape[1]):
         for word in turns.values[turns.offsets[turn] : turns.offsets[turn + 1]]:
-            if 0 <= word - first_word < len(counts) and counts[word - first_word, turn] < 255:
-                counts[word - first_word, turn] += 1
+            row = word - first_word
+            if 0 <= row < len(impacts):
+                impact = np.ceil(LEVELS * idf[word] * inverse_norms[turn])
+                impacts[row, turn] = min(impacts[row, turn] + impact, LEVELS)
 
 
 @kernel
@@ -112,64 +123,50 @@ def fill_cosines(index: Index, query: Query, turns: np.ndarray, cosines: np.ndar
 
 
 @inlined
-def _next_weighted(weights: np.ndarray, word: int) -> int:
-    """The first word from here on that has a weight, or else the spare one at the end, which has none."""
-    word = min(word, len(weights) - 1)
-    while word < len(weights) - 1 and not weights[word]:
-        word += 1
-    return word
-
-
-@inlined
-def _add_counts(counts: np.ndarray, weights: np.ndarray, first: int, last: int, dots: np.ndarray) -> None:
-    """Add the rows that have a weight, three at a time so that their reads from memory overlap."""
-    a = _next_weighted(weights, 0)
-    while a < len(counts):
-        b = _next_weighted(weights, a + 1)
-        c = _next_weighted(weights, b + 1)
-        x, y, z = weights[a], weights[b], weights[c]
-        xs, ys, zs = (
-            counts[a][first:last],
-            counts[b if y else a][first:last],
-            counts[c if z else a][first:last],
-        )
-        for place in range(len(xs)):
-            dots[place] += x * xs[place] + y * ys[place] + z * zs[place]
-        a = _next_weighted(weights, c + 1)
-
-
-@inlined
-def _add_postings(postings: np.ndarray, weight: np.float32, first: int, last: int, dots: np.ndarray) -> int:
-    """Add the postings of turns before `last`, and return how many there were."""
-    # Unsigned indices spare Numba's check for negative ones; the mask keeps a damaged file in bounds.
-    used = 0
-    while used < len(postings) and postings[np.uint64(used)] < last:
-        dots[np.uint64(postings[np.uint64(used)] - first) & np.uint64(_BLOCK - 1)] += weight
-        used += 1
-    return used
-
-
-@inlined
-def _move_to_sums(
-    dots: np.ndarray, inverse_norms: np.ndarray, depths: np.ndarray, back: int, sums: np.ndarray
+def _add_rows(
+    impacts: np.ndarray, words: np.ndarray, levels: np.ndarray, first: int, ceilings: np.ndarray
 ) -> None:
-    for place in range(len(depths)):
-        sums[place] += dots[place] * inverse_norms[place] * np.float32(depths[place] >= np.uint8(back))
-        dots[place] = 0
+    """Two at a time, so that their reads from memory overlap."""
+    for term in range(0, len(words), 2):
+        other = min(term + 1, len(words) - 1)
+        x, y = levels[term], np.uint16(levels[other] * (other > term))
+        xs, ys = impacts[words[term]][first:], impacts[words[other]][first:]
+        for place in range(len(ceilings)):
+            ceilings[place] += x * xs[place] + y * ys[place]
 
 
 @inlined
-def _any_above(sums: np.ndarray, dots: np.ndarray, inverse_norms: np.ndarray, bar: np.float32) -> bool:
-    above = np.int32(0)
-    for place in range(len(sums)):  # no early exit, so that this compiles to vector instructions
-        above = np.int32(above + (sums[place] + dots[place] * inverse_norms[place] > bar))
-    return bool(above)
+def _add_postings(index: Index, start: int, end: int, level: int, first: int, ceilings: np.ndarray) -> int:
+    """Add the postings from `start` on that fall among `ceilings`, and return the next one's place."""
+    turns, impacts = index.postings.values[start:end], index.impacts[start:end]
+    used = 0
+    while used < len(turns):
+        # Unsigned indices spare Numba's check for negative ones, and keep a damaged file in bounds.
+        place = np.uint64(turns[np.uint64(used)] - first)
+        if place >= np.uint64(len(ceilings)):
+            break
+        ceilings[place] = min(int64(ceilings[place]) + int64(level) * int64(impacts[np.uint64(used)]), _FULL)
+        used += 1
+    return start + used
 
 
 @inlined
-def _clear(values: np.ndarray) -> None:
-    for place in range(len(values)):
-        values[place] = 0
+def _highest(ceilings: np.ndarray) -> np.uint16:
+    highest = np.uint16(0)
+    for place in range(len(ceilings)):  # no early exit, so that this compiles to vector instructions
+        highest = np.uint16(max(highest, ceilings[place]))
+    return highest
+
+
+@inlined
+def _score(index: Index, query: Query, emphasis: np.ndarray, turn: int) -> float:
+    score = 0.0
+    for back in range(min(len(emphasis), index.depths[turn] + 1)):
+        product = 0.0
+        for position in range(index.turns.offsets[turn - back], index.turns.offsets[turn - back + 1]):
+            product += query.weights[_slot(query.words, index.turns.values[position]), back]
+        score += emphasis[back] * product * index.inverse_norms[turn - back]
+    return score
 
 
 @inlined
@@ -182,6 +179,47 @@ def _insert(scores: np.ndarray, best: np.ndarray, score: float, turn: int) -> No
     scores[place], best[place] = score, turn
 
 
+class Terms(NamedTuple):
+    """A query's words in groups: field 0's common words, then its others, then field 1's common words..."""
+
+    words: np.ndarray
+    levels: np.ndarray  # uint16; a word's weight, rounded up
+    offsets: np.ndarray  # where each group starts
+
+
+@inlined
+def _terms(index: Index, query: Query, emphasis: np.ndarray, scale: float) -> Terms:
+    most = len(query.words) * len(emphasis)
+    terms = Terms(
+        np.empty(most, np.int64), np.empty(most, np.uint16), np.zeros(2 * len(emphasis) + 1, np.int64)
+    )
+    count = 0
+    for group in range(2 * len(emphasis)):
+        for slot, word in enumerate(query.words):
+            weight = scale * emphasis[group // 2] * query.weights[slot, group // 2]
+            if weight and (word >= len(index.common_impacts)) == group % 2:
+                terms.words[count], terms.levels[count] = word, np.ceil(weight / index.idf[word])
+                count += 1
+        terms.offsets[group + 1] = count
+    return terms
+
+
+@inlined
+def _fill_ceilings(index: Index, terms: Terms, cursors: np.ndarray, start: int, ceilings: np.ndarray) -> None:
+    """For the turns from `start` on. Rows come before postings, whose sums alone are checked for overflow."""
+    for place in range(len(ceilings)):
+        ceilings[place] = 0
+    for is_rare in range(2):
+        for back in range(len(terms.offsets) // 2):
+            low, high = terms.offsets[2 * back + is_rare], terms.offsets[2 * back + is_rare + 1]
+            first, reached = max(start - back, 0), ceilings[max(back - start, 0) :]
+            if not is_rare:
+                _add_rows(index.common_impacts, terms.words[low:high], terms.levels[low:high], first, reached)
+            for term in range(low, high if is_rare else low):
+                end = index.postings.offsets[terms.words[term] + 1]
+                cursors[term] = _add_postings(index, cursors[term], end, terms.levels[term], first, reached)
+
+
 @kernel
 def search(
     index: Index,
@@ -192,46 +230,22 @@ def search(
     scores: np.ndarray,
 ) -> None:
     """Find the stimuli with the highest sum over `back` of `emphasis[back] * cosine[back, back]`."""
-    common = len(index.common_counts)
-    common_weights = np.zeros((len(emphasis), common + 1), np.float32)
-    slots = np.empty(len(query.words), np.int64)  # of the other words
-    cursors = np.empty((len(emphasis), len(query.words)), np.int64)
-    terms = 0
-    for slot, word in enumerate(query.words):
-        slots[terms] = slot
-        for back in range(len(emphasis)):
-            cursors[back, terms] = index.postings.offsets[word]
-            if word < common:
-                common_weights[back, word] = emphasis[back] * query.weights[slot, back]
-        terms += word >= common
-    # The earlier turns' cosines gather in `sums`. The last turn's products stay in `dots`, to save a pass.
-    dots, sums = np.zeros(_BLOCK, np.float32), np.zeros(_BLOCK, np.float32)
+    scale = _QUERY_LEVELS / emphasis.sum()
+    terms = _terms(index, query, emphasis, scale)
+    cursors = np.empty(terms.offsets[-1], np.int64)
+    for term in range(len(cursors)):
+        cursors[term] = index.postings.offsets[terms.words[term]]
+    block, bar = np.empty(_BLOCK, np.uint16), 0
 
     for start in range(0, len(index.depths), _BLOCK):
-        stop = min(start + _BLOCK, len(index.depths))
-        for back in range(min(len(emphasis), stop) - 1, -1, -1):
-            first, last = max(start - back, 0), stop - back
-            _add_counts(index.common_counts, common_weights[back], first, last, dots)
-            for term in range(terms):
-                weight = np.float32(emphasis[back] * query.weights[slots[term], back])
-                if weight:
-                    end = index.postings.offsets[query.words[slots[term]] + 1]
-                    postings = index.postings.values[cursors[back, term] : end]
-                    cursors[back, term] += _add_postings(postings, weight, first, last, dots)
-            if back:
-                norms, depths = index.inverse_norms[first:last], index.depths[first + back : stop]
-                _move_to_sums(dots, norms, depths, back, sums[first + back - start :])
-
-        for chunk in range(start, stop, _CHUNK):
-            end = min(chunk + _CHUNK, stop)
-            earlier, own = sums[chunk - start : end - start], dots[chunk - start : end - start]
-            norms = index.inverse_norms[chunk:end]
-            if _any_above(earlier, own, norms, np.float32(scores[-1] + _TIE)):
-                for place in range(len(own)):
-                    turn, score = chunk + place, earlier[place] + own[place] * norms[place]
-                    is_excluded = excluded[0] <= turn < excluded[1]
-                    if score > scores[-1] + _TIE and index.is_stimulus[turn] and not is_excluded:
+        ceilings = block[: len(index.depths) - start]
+        _fill_ceilings(index, terms, cursors, start, ceilings)
+        for chunk in range(0, len(ceilings), _CHUNK):
+            part = ceilings[chunk : chunk + _CHUNK]
+            for place in range(len(part) if _highest(part) > bar else 0):
+                turn = start + chunk + place
+                if part[place] > bar and index.is_stimulus[turn] and not excluded[0] <= turn < excluded[1]:
+                    score = _score(index, query, emphasis, turn)
+                    if score > scores[-1] + _TIE:
                         _insert(scores, best, score, turn)
-        _clear(dots)
-        if len(emphasis) > 1:
-            _clear(sums)
+                        bar = int(scores[-1] * scale * LEVELS)

@@ -12,6 +12,7 @@ _IN_CONTEXT = 100
 _BY_LAST_TURN = 30
 _BY_MEANING = 10
 _SUBJECT_TURNS = 2
+_CLOSEST_PARAPHRASE = 0.95
 _EMPHASIS = (1.0, 0.9, 0.3, 0.3)  # of the last four turns, the latest first
 
 
@@ -70,7 +71,9 @@ def find_neighbours(
 
 def _combine(in_words: np.ndarray, in_meaning: np.ndarray) -> np.ndarray:
     """Shared words make "Who wrote Hamlet?" seem like "Who wrote Dracula?", so they discount the meaning."""
-    discounted = np.maximum(in_meaning - 0.5 * in_words * (1 - in_meaning), in_words**3)
+    discounted = in_meaning - 0.5 * in_words * (1 - in_meaning)
+    # To an encoder "Good evening" is all but "Good day". The same words are closer still.
+    discounted = np.maximum(np.minimum(discounted, _CLOSEST_PARAPHRASE), in_words**3)
     return np.where(np.isnan(in_meaning), in_words, discounted)
 
 

@@ -4,25 +4,28 @@ The dot product of a history's vector and a reply's is their pointwise mutual in
 P(reply | history) is proportional to the reply's count times its exponential.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags, View, add_vectors, fill_bags
+from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags, add_vectors, fill_bags
 from rejoinder.ragged import Ragged
 from rejoinder.storage import damaged, load_array, save_array, within
 
-# The last turn and the one before it have their own vectors; earlier turns share one table for each side.
-HISTORY = View(
-    tables=np.array([0, 1, *[2, 3] * 6]),
-    word_weights=np.array([1.2, 1, 0.3, 0.45, 0.2, 0.3, 0.15, 0.2, 0.1, 0.2, 0.1, 0.15, 0.05, 0.15]),
-    pair_weights=np.array([0.7, 0.7, *[0] * 12]),
-)
-REPLY = View(tables=np.array([0]), word_weights=np.array([1.2]), pair_weights=np.zeros(1))
+TURN_WIDTH = 96
 HIDDEN = 128
 WIDTH = 64
+REACH = 14  # turns
+# A history is four sums of turn vectors: the last turn, the one before it, and each side's earlier ones.
+_PARTS = 4
+_BACKS = np.array([0, 1, *range(2, REACH, 2), *range(3, REACH, 2)])
+_PART_ENDS = np.array([1, 2, 1 + REACH // 2, REACH])
+_FADING = np.where(_BACKS < 2, 1, 0.5 * 0.92 ** (_BACKS - 2.0)).astype(np.float32)
+_NO_KEYS = np.zeros(0, np.int64)
 _MOST_FOR_TWO_MEMBERS = 125_000
 
 
@@ -32,60 +35,52 @@ def member_count(replies: int) -> int:
 
 
 class Towers(NamedTuple):
-    """The arrays of one model, or of an ensemble's members one after the other."""
-
-    history_vectors: np.ndarray
+    turn_vectors: np.ndarray
+    hidden_layer: np.ndarray  # its last row is the bias
     projection: np.ndarray
     reply_vectors: np.ndarray
 
     @staticmethod
-    def shapes(words: int, members: int = 1) -> list[tuple[int, int]]:
-        history_rows = HASHED_ROWS + (int(HISTORY.tables.max()) + 1) * words
-        return [
-            (members * history_rows, HIDDEN),
-            (members * HIDDEN, WIDTH),
-            (members * (HASHED_ROWS + words), WIDTH),
-        ]
-
-    @property
-    def size(self) -> int:
-        return max(self.projection.size // (HIDDEN * WIDTH), 1)
+    def shapes(words: int) -> list[tuple[int, int]]:
+        rows = HASHED_ROWS + words
+        return [(rows, TURN_WIDTH), (_PARTS * TURN_WIDTH + 1, HIDDEN), (HIDDEN, WIDTH), (rows, WIDTH)]
 
     @property
     def words(self) -> int:
-        return max(self.reply_vectors.size // (WIDTH * self.size) - HASHED_ROWS, 1)
+        return max(self.reply_vectors.size // WIDTH - HASHED_ROWS, 1)
 
-    def members(self) -> list["Towers"]:
-        stacked = (array.reshape(self.size, -1, array.shape[1]) for array in self)
-        return [Towers(*arrays) for arrays in zip(*stacked, strict=True)]
+    def wanted(self, turns: Bags, parts: Bags) -> np.ndarray:
+        """The vector of one history, from the bags of its turns and its `history_parts`."""
+        joined = summed(parts, np.tanh(summed(turns, self.turn_vectors))).ravel()
+        hidden = _dot(self.hidden_layer[:-1].T, joined) + self.hidden_layer[-1]
+        return _dot(self.projection.T, np.maximum(hidden, 0))
 
-    def wanted(self, histories: Bags) -> np.ndarray:
-        """The first history's vector. Its dot product with a row of `given` is the members' mean."""
-        vectors = [
-            _dot(each.projection.T, np.maximum(summed(histories, each.history_vectors)[0], 0))
-            for each in self.members()
-        ]
-        return np.concatenate(vectors) / self.size
-
-    def given(self, replies: Bags) -> np.ndarray:
-        return np.hstack([summed(replies, each.reply_vectors) for each in self.members()])
-
-    def histories(self, turns: Ragged, last: np.ndarray, depths: np.ndarray) -> Bags:
-        depths = np.minimum(depths, len(HISTORY.tables) - 1).astype(np.int64)
-        return self._bags(turns, last, depths, np.zeros(0, np.int64), HISTORY)
-
-    def replies(self, turns: Ragged, which: np.ndarray, keys: np.ndarray) -> Bags:
-        return self._bags(turns, which, np.zeros(len(which), np.int64), keys, REPLY)
-
-    def _bags(
-        self, turns: Ragged, last: np.ndarray, depths: np.ndarray, keys: np.ndarray, view: View
-    ) -> Bags:
-        most = 2 * int((turns.offsets[last + 1] - turns.offsets[last - depths]).sum()) + len(last)
-        bags = Bags(
-            Ragged(np.zeros(most, np.int32), np.zeros(len(last) + 1, np.int64)), np.zeros(most, np.float32)
-        )
-        fill_bags(turns, last, depths, keys, view, self.words, bags)
+    def bags(self, turns: Ragged, which: np.ndarray, keys: np.ndarray = _NO_KEYS) -> Bags:
+        """Of replies if they have `keys`, and otherwise of a history's turns."""
+        most = 2 * int((turns.offsets[which + 1] - turns.offsets[which]).sum()) + len(which)
+        rows = Ragged(np.zeros(most, np.int32), np.zeros(len(which) + 1, np.int64))
+        bags = Bags(rows, np.zeros(most, np.float32))
+        fill_bags(turns, which, keys, self.words, bags)
         return bags
+
+
+def recurring(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Replies said only once share a key. A vector of their own would only learn them by heart."""
+    return keys * (counts > 1)
+
+
+def given(members: Sequence[Towers], turns: Ragged, which: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The vectors of these turns as replies, member after member."""
+    bags = members[0].bags(turns, which, keys)
+    return np.hstack([summed(bags, member.reply_vectors) for member in members])
+
+
+def history_parts(last: np.ndarray, depths: np.ndarray) -> Bags:
+    """Four bags of turns for each history, which is the turn `last[i]` and `depths[i]` before it."""
+    is_there = depths[:, None] >= _BACKS
+    ends = np.cumsum(is_there).reshape(-1, REACH)[:, _PART_ENDS - 1]
+    rows = Ragged((last[:, None] - _BACKS)[is_there].astype(np.int32), np.append(0, ends))
+    return Bags(rows, (is_there * _FADING)[is_there])
 
 
 class Expectation(NamedTuple):
@@ -96,7 +91,7 @@ class Expectation(NamedTuple):
 
 @dataclass(frozen=True)
 class NextReply:
-    towers: Towers
+    members: Sequence[Towers]
     usual: np.ndarray  # the commonest answers
     background: np.ndarray  # their vectors, then those of a sample that stands for all the others
     log_counts: np.ndarray  # of each row of the background
@@ -104,33 +99,42 @@ class NextReply:
 
     def save(self, folder: Path) -> None:
         arrays = {"usual": self.usual, "background": self.background, "log_counts": self.log_counts}
-        for name, array in (
-            self.towers._asdict() | arrays | {"reliability": np.array([self.reliability])}
-        ).items():
+        for number, member in enumerate(self.members):
+            arrays |= {f"{name}.{number}": array for name, array in member._asdict().items()}
+        for name, array in (arrays | {"reliability": np.array([self.reliability])}).items():
             save_array(folder, name, array)
 
     @classmethod
     def load(cls, folder: Path, answer_count: int) -> "NextReply":
-        towers = Towers(*(load_array(folder, name) for name in Towers._fields))
+        background = load_array(folder, "background")
+        count = background.shape[1] // WIDTH if background.ndim == 2 else 0
         model = cls(
-            towers,
+            [
+                Towers(*(load_array(folder, f"{name}.{n}") for name in Towers._fields))
+                for n in range(max(count, 1))
+            ],
             load_array(folder, "usual", np.int64),
-            load_array(folder, "background"),
+            background,
             load_array(folder, "log_counts", np.float32),
             float(load_array(folder, "reliability", np.float64, 1)[0]),
         )
         expected = [
-            *Towers.shapes(towers.words, towers.size),
-            (max(len(model.log_counts), 1), WIDTH * towers.size),
+            *Towers.shapes(model.members[0].words) * count,
+            (max(len(model.log_counts), 1), WIDTH * count),
         ]
-        found = [array.shape if array.dtype == np.float32 else None for array in (*towers, model.background)]
+        found = [
+            array.shape if array.dtype == np.float32 else None
+            for array in (*chain(*model.members), background)
+        ]
         if found != expected or not within(model.usual, answer_count):
             raise damaged(folder, "its next-reply model has the wrong shape")
         return model
 
     def expect(self, history: Ragged, count: int) -> Expectation:
-        last = np.array([history.rows - 1])
-        vector = self.towers.wanted(self.towers.histories(history, last, last))
+        recent = np.arange(max(history.rows - REACH, 0), history.rows)
+        last = np.array([len(recent) - 1])
+        turns, parts = self.members[0].bags(history, recent), history_parts(last, last)
+        vector = np.concatenate([member.wanted(turns, parts) for member in self.members]) / len(self.members)
         scores = _dot(self.background, vector) + self.log_counts
         log_total = float(scores.max() + np.log(np.exp(scores - scores.max()).sum()))
         usual_scores = scores[: len(self.usual)]
@@ -143,7 +147,7 @@ class NextReply:
     def log_probabilities(
         self, expectation: Expectation, replies: Ragged, keys: np.ndarray, counts: np.ndarray
     ) -> np.ndarray:
-        vectors = self.towers.given(self.towers.replies(replies, np.arange(replies.rows), keys))
+        vectors = given(self.members, replies, np.arange(replies.rows), recurring(keys, counts))
         return np.minimum(_dot(vectors, expectation.vector) + np.log(counts) - expectation.log_total, 0)
 
 

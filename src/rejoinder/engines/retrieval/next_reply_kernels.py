@@ -8,50 +8,34 @@ from rejoinder.jit import kernel
 from rejoinder.ragged import Ragged
 
 HASHED_ROWS = 32_749  # a prime; word pairs and whole replies share these rows
-_KEY_WEIGHT = 0.7
-
-
-class View(NamedTuple):
-    """How a tower reads turns. The arrays have an entry for the last turn, the one before it, and so on."""
-
-    tables: np.ndarray  # int64; which table of word vectors the turn uses
-    word_weights: np.ndarray
-    pair_weights: np.ndarray  # of adjacent words, relative to a word's
+_HASHED_WEIGHT = 0.7  # relative to a word's
 
 
 class Bags(NamedTuple):
-    rows: Ragged  # each bag's rows in the table of vectors
+    rows: Ragged  # each bag's rows in a table of vectors
     weights: np.ndarray  # float32; one for each of those
 
 
 @kernel
-def fill_bags(
-    turns: Ragged, last: np.ndarray, depths: np.ndarray, keys: np.ndarray, view: View, words: int, bags: Bags
-) -> None:
-    """Bag `i` reads the turn `last[i]` and up to `depths[i]` before it, and holds `keys[i]`, if any.
+def fill_bags(turns: Ragged, which: np.ndarray, keys: np.ndarray, words: int, bags: Bags) -> None:
+    """Bag `i` holds the words of the turn `which[i]`, and `keys[i]` or, given no keys, its pairs of words.
 
-    The hashed rows come first, then `words` rows for each table of the view. Higher ids count as unknown.
+    The hashed rows come first, then `words` more. Higher ids count as unknown.
     """
     rows, size = bags.rows.values, 0
-    last_in_bag = np.full(HASHED_ROWS + words * len(view.tables), -1, np.int32)
-    for bag in range(len(last)):
-        for back in range(min(len(view.tables), depths[bag] + 1)):
-            turn = turns.values[turns.offsets[last[bag] - back] : turns.offsets[last[bag] - back + 1]]
-            weight = view.word_weights[back] / (len(turn) + 1) ** 0.5
-            previous = 0
-            for word in turn:
-                row = HASHED_ROWS + view.tables[back] * words + (word if word < words else 0)
-                if last_in_bag[row] != bag:
-                    last_in_bag[row] = bag
-                    rows[size], bags.weights[size] = row, weight
-                    size += 1
-                if view.pair_weights[back]:
-                    rows[size] = (word * 1_000_003 + previous * 7919 + back * 104_729) % HASHED_ROWS
-                    bags.weights[size] = weight * view.pair_weights[back]
-                    size += 1
-                previous = word
+    for bag in range(len(which)):
+        turn = turns.values[turns.offsets[which[bag]] : turns.offsets[which[bag] + 1]]
+        weight, previous = (len(turn) + 1) ** -0.5, 0
+        for word in turn:
+            rows[size], bags.weights[size] = HASHED_ROWS + (word if word < words else 0), weight
+            size += 1
+            if not len(keys):
+                rows[size] = (word * 1_000_003 + previous * 7919) % HASHED_ROWS
+                bags.weights[size] = weight * _HASHED_WEIGHT
+                size += 1
+            previous = word
         if len(keys):
-            rows[size], bags.weights[size] = keys[bag] % HASHED_ROWS, _KEY_WEIGHT
+            rows[size], bags.weights[size] = keys[bag] % HASHED_ROWS, _HASHED_WEIGHT
             size += 1
         bags.rows.offsets[bag + 1] = size
 
@@ -62,20 +46,60 @@ def add_vectors(bags: Bags, vectors: np.ndarray, sums: np.ndarray) -> None:
         total = sums[bag]
         for place in range(bags.rows.offsets[bag], bags.rows.offsets[bag + 1]):
             weight, vector = bags.weights[place], vectors[bags.rows.values[place]]
-            for i in range(len(total) if weight else 0):
+            for i in range(len(total)):
                 total[i] += weight * vector[i]
 
 
 @kernel
-def descend(bags: Bags, vectors: np.ndarray, squares: np.ndarray, gradients: np.ndarray, rate: float) -> None:
-    """One AdaGrad step, with one accumulator for each vector."""
+def spread(bags: Bags, gradients: np.ndarray, totals: np.ndarray) -> None:
+    """The reverse of `add_vectors`: from the gradients of the sums to those of the vectors."""
     for bag in range(len(gradients)):
-        gradient, mean_square = gradients[bag], 0.0
-        for value in gradient:
-            mean_square += value * value / len(gradient)
+        gradient = gradients[bag]
         for place in range(bags.rows.offsets[bag], bags.rows.offsets[bag + 1]):
-            weight, row = bags.weights[place], bags.rows.values[place]
-            squares[row] += mean_square * weight * weight
-            step, vector = np.float32(rate * weight / np.sqrt(squares[row])), vectors[row]
-            for i in range(len(gradient) if weight else 0):
-                vector[i] -= step * gradient[i]
+            weight, total = bags.weights[place], totals[bags.rows.values[place]]
+            for i in range(len(total)):
+                total[i] += weight * gradient[i]
+
+
+@kernel
+def drop_features(bags: Bags, factors: np.ndarray) -> None:
+    """Scale each weight by its factor, and close up the places of those that become zero."""
+    offsets, size, start = bags.rows.offsets, 0, 0
+    for bag in range(1, len(offsets)):
+        for place in range(start, offsets[bag]):
+            bags.rows.values[size] = bags.rows.values[place]
+            bags.weights[size] = bags.weights[place] * factors[place]
+            size += factors[place] != 0
+        start, offsets[bag] = offsets[bag], size
+
+
+@kernel
+def renumber(rows: np.ndarray, table_rows: int) -> np.ndarray:
+    """The distinct rows. Each of `rows` is replaced by its place among them."""
+    places, distinct, count = np.zeros(table_rows, np.int32), np.empty(len(rows), np.int32), 0
+    for i, row in enumerate(rows):
+        is_new = places[row] == 0  # no branch, since it could not be predicted
+        distinct[count] = row
+        count += is_new
+        places[row] += is_new * count
+        rows[i] = places[row] - 1
+    return distinct[:count]
+
+
+@kernel
+def descend(vectors: np.ndarray, rows: np.ndarray, gradients: np.ndarray, rates: np.ndarray) -> None:
+    for place, row in enumerate(rows):
+        vector, gradient, rate = vectors[row], gradients[place], rates[place]
+        for i in range(len(vector)):
+            vector[i] -= rate * gradient[i]
+
+
+@kernel
+def adam(weights: np.ndarray, moments: np.ndarray, gradient: np.ndarray, rate: float, decay: float) -> None:
+    """One step of AdamW. `moments` has the running means of the gradient and of its square."""
+    means, squares = moments[0], moments[1]
+    step, kept = np.float32(rate), np.float32(1 - rate * decay)
+    for i in range(len(weights)):
+        means[i] += np.float32(0.1) * (gradient[i] - means[i])
+        squares[i] += np.float32(0.01) * (gradient[i] * gradient[i] - squares[i])
+        weights[i] = kept * weights[i] - step * means[i] / np.sqrt(squares[i] + np.float32(1e-10))

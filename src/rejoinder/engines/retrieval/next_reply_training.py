@@ -1,4 +1,8 @@
-"""Learning the next-reply model with AdaGrad and in-batch negatives."""
+"""Learning the next-reply model by a sampled softmax.
+
+A batch is made of whole stretches of conversation, so that each turn is read once for all the histories
+that hold it.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,20 +11,39 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rejoinder import progress
+from rejoinder.engines.retrieval import next_reply_kernels as kernels
 from rejoinder.engines.retrieval.answers import Answers
 from rejoinder.engines.retrieval.index import TurnIndex
-from rejoinder.engines.retrieval.next_reply import HIDDEN, HISTORY, NextReply, Towers, member_count, summed
-from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, descend
+from rejoinder.engines.retrieval.next_reply import (
+    REACH,
+    NextReply,
+    Towers,
+    given,
+    history_parts,
+    member_count,
+    recurring,
+    summed,
+)
+from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags
+from rejoinder.ragged import Ragged
 
 _WORDS = 16_384
-_BATCH = 96
-_EPOCHS = 9
+_LEAST_BATCH, _MOST_BATCH = 64, 256
+_STEPS_AN_EPOCH = 128  # which small logs get from smaller batches
+_STRETCH = 16  # turns
+_RIVALS = 256  # the commonest replies, which compete in every batch
+_EPOCHS = (4, 7.5)  # if no reply recurs, when more would learn them by heart, and if all do
 _MOST_EXAMPLES = 2_000_000
 _SLOWING_SHARE = 0.7
-_FEATURE_DROPOUT = 0.2
-_HIDDEN_DROPOUT = 0.2
-_VECTOR_RATE = 0.15
-_PROJECTION_RATE = 0.01
+_FEATURE_DROPOUT = 0.35
+_HIDDEN_DROPOUT = 0.1
+_TURN_DROPOUT = 0.1
+_TURN_RATE = 0.2
+_REPLY_RATE = 0.15
+_FIRST_SQUARES = 2.0
+_FIRST_SPREAD = 0.05
+_LAYER_RATE = 0.004
+_LAYER_DECAY = 0.1
 _USUAL_REPLIES = 4096
 _SAMPLED_REPLIES = 1024
 _RELIABILITY_SAMPLE = 700
@@ -29,24 +52,37 @@ _RELIABILITY_SAMPLE = 700
 def train_next_reply(index: TurnIndex, answers: Answers, held_out: np.ndarray) -> NextReply:
     """Learn from all answers but those `held_out`, and measure the reliability on these."""
     random = np.random.default_rng(0)
-    shapes = Towers.shapes(min(_WORDS, len(index.vocabulary)), member_count(len(answers)))
-    starts = zip(shapes, (0.05, HIDDEN**-0.5, 0.05), strict=True)
-    towers = Towers(*(random.standard_normal(shape, np.float32) * spread for shape, spread in starts))
-    learned = np.delete(np.arange(len(answers)), held_out)
-    examples = min(_EPOCHS * len(learned), _MOST_EXAMPLES)
+    members = [
+        _untrained(min(_WORDS, len(index.vocabulary)), random) for _ in range(member_count(len(answers)))
+    ]
+    stretches = _stretches(answers, np.delete(np.arange(len(answers)), held_out))
+    epochs = np.interp(answers.repeated[2].sum() / len(answers), (0, 1), _EPOCHS)
+    examples = min(int(epochs * len(stretches.values)), _MOST_EXAMPLES)
     # Products this small are quicker on one thread, and then do not depend on the number of cores.
     with (
         threadpool_limits(1),
-        progress.task("Learning which replies come next", examples * towers.size) as advance,
+        progress.task("Learning which replies come next", examples * len(members)) as advance,
     ):
-        for member in towers.members():
-            member.history_vectors[:HASHED_ROWS] = member.reply_vectors[:HASHED_ROWS] = 0
+        for member in members:
             learner = _Learner(member, index, answers, random)
-            for batch, pace in _batches(learned, examples, random):
+            for batch, pace in _batches(stretches, examples, random):
                 learner.step(batch, pace)
                 advance(len(batch))
-    model = _with_background(towers, index, answers, random)
+    model = _with_background(members, index, answers, random)
     return replace(model, reliability=_reliability(model, index, answers, held_out))
+
+
+def _untrained(words: int, random: np.random.Generator) -> Towers:
+    """Hashed rows start at zero, so that a pair or a reply that was never seen says nothing."""
+    towers = Towers(*(np.zeros(shape, np.float32) for shape in Towers.shapes(words)))
+    for array in (
+        towers.turn_vectors[HASHED_ROWS:],
+        towers.reply_vectors[HASHED_ROWS:],
+        towers.hidden_layer,
+        towers.projection,
+    ):
+        array[:] = random.standard_normal(array.shape, np.float32) * _FIRST_SPREAD
+    return towers
 
 
 class _Learner:
@@ -54,63 +90,130 @@ class _Learner:
         self, towers: Towers, index: TurnIndex, answers: Answers, random: np.random.Generator
     ) -> None:
         self._towers, self._index, self._answers, self._random = towers, index.arrays, answers, random
-        self._squares = Towers(
-            np.ones(len(towers.history_vectors), np.float32),
-            np.ones_like(towers.projection),
-            np.ones(len(towers.reply_vectors), np.float32),
+        _, firsts, counts = answers.repeated
+        self._rivals = firsts[np.argsort(-counts, kind="stable")[:_RIVALS]]
+        self._turn_table, self._reply_table = (
+            _Table(towers.turn_vectors, _TURN_RATE),
+            _Table(towers.reply_vectors, _REPLY_RATE),
         )
+        self._layers = _Layer(towers.hidden_layer), _Layer(towers.projection)
 
     def step(self, batch: np.ndarray, pace: float) -> None:
-        towers, squares, turns = self._towers, self._squares, self._answers.turns[batch]
-        keys, firsts, right = np.unique(self._answers.keys[batch], return_index=True, return_inverse=True)
-        histories = towers.histories(self._index.turns, turns - 1, self._index.depths[turns - 1])
-        replies = towers.replies(self._index.turns, turns[firsts], keys)
-        used = histories.weights[: histories.rows.offsets[-1]]
-        used *= self._dropout(used.shape, _FEATURE_DROPOUT)
-
-        hidden = summed(histories, towers.history_vectors)
+        towers, stimuli = self._towers, self._answers.turns[batch] - 1
+        depths = np.minimum(self._index.depths[stimuli], REACH - 1).astype(np.int64)
+        read, last = turns_to_read(stimuli, depths)
+        turn_bags = towers.bags(self._index.turns, read)
+        kernels.drop_features(turn_bags, self._dropout(turn_bags.weights.shape, _FEATURE_DROPOUT))
+        turns = np.tanh(summed(turn_bags, towers.turn_vectors))
+        kept = self._dropout(turns.shape, _TURN_DROPOUT)
+        part_bags = history_parts(last, depths)
+        parts = summed(part_bags, turns * kept).reshape(len(batch), -1)
+        hidden = parts @ towers.hidden_layer[:-1] + towers.hidden_layer[-1]
         gate = self._dropout(hidden.shape, _HIDDEN_DROPOUT) * (hidden > 0)
         hidden *= gate
-        wanted, given = hidden @ towers.projection, summed(replies, towers.reply_vectors)
-        errors = self._softmax(wanted @ given.T, keys)
-        errors[np.arange(len(batch)), right] -= 1
 
-        wanted_gradient = errors @ given
+        wanted_gradient = self._match(batch, hidden @ towers.projection, pace)
+
         hidden_gradient = wanted_gradient @ towers.projection.T * gate
-        descend(
-            histories, towers.history_vectors, squares.history_vectors, hidden_gradient, pace * _VECTOR_RATE
-        )
-        descend(replies, towers.reply_vectors, squares.reply_vectors, errors.T @ wanted, pace * _VECTOR_RATE)
-        projection_gradient = hidden.T @ wanted_gradient
-        squares.projection[:] += projection_gradient**2
-        towers.projection[:] -= pace * _PROJECTION_RATE * projection_gradient / np.sqrt(squares.projection)
+        parts_gradient = hidden_gradient @ towers.hidden_layer[:-1].T
+        turns_gradient = np.zeros_like(turns)
+        kernels.spread(part_bags, parts_gradient.reshape(-1, turns.shape[1]), turns_gradient)
+        self._turn_table.descend(turn_bags, turns_gradient * kept * (1 - turns * turns), pace)
+        self._layers[0].descend(np.vstack([parts.T @ hidden_gradient, hidden_gradient.sum(axis=0)]), pace)
+        self._layers[1].descend(hidden.T @ wanted_gradient, pace)
 
-    def _softmax(self, scores: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Over the batch's distinct replies, corrected for how likely each is to be in a batch."""
-        expected = self._answers.counts(keys) * (_BATCH / len(self._answers))
-        scores += np.log(expected / -np.expm1(-expected)).astype(np.float32)
-        shares = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))  # denormals are slow
-        return shares / shares.sum(axis=1, keepdims=True)
+    def _match(self, batch: np.ndarray, wanted: np.ndarray, pace: float) -> np.ndarray:
+        """Train the reply tower to tell each history's reply from the others. The gradient of `wanted`."""
+        answers, running = self._answers, np.concatenate([self._rivals, batch])
+        keys, firsts, places = np.unique(answers.keys[running], return_index=True, return_inverse=True)
+        replies, counts, right = running[firsts], answers.counts(keys), places[len(self._rivals) :]
+        bags = self._towers.bags(self._index.turns, answers.turns[replies], recurring(keys, counts))
+        vectors = summed(bags, self._towers.reply_vectors)
+        scores = wanted @ vectors.T
+
+        # A reply that is no rival stands for others as rare, by its chance of being in a batch.
+        sampled = np.flatnonzero(firsts >= len(self._rivals))
+        stands_for = counts * (len(batch) / len(answers))
+        stands_for[sampled] /= -np.expm1(-stands_for[sampled])
+        scores += np.log(stands_for).astype(np.float32)
+        # But not if it was said nearby: it then shares the history's topic.
+        is_nearby = np.abs(batch[:, None] - replies[sampled]) < _STRETCH
+        scores[:, sampled] -= (is_nearby & (right[:, None] != sampled)) * np.float32(1000)
+
+        errors = _softmax(scores)
+        errors[np.arange(len(batch)), right] -= 1
+        self._reply_table.descend(bags, errors.T @ wanted, pace)
+        return errors @ vectors
 
     def _dropout(self, shape: tuple[int, ...], share: float) -> np.ndarray:
-        return (self._random.random(shape, np.float32) >= share) * np.float32(1 / (1 - share))
+        size = int(np.prod(shape))
+        draws = self._random.bit_generator.random_raw(size // 8 + 1).view(np.uint8)[:size].reshape(shape)
+        return (draws >= round(256 * share)) * np.float32(1 / (1 - share))
+
+
+class _Table:
+    """AdaGrad, with one accumulator for each vector."""
+
+    def __init__(self, vectors: np.ndarray, rate: float) -> None:
+        self._vectors, self._squares = vectors, np.full(len(vectors), _FIRST_SQUARES, np.float32)
+        self._rate = rate
+
+    def descend(self, bags: Bags, gradients: np.ndarray, pace: float) -> None:
+        """Uses up the bags."""
+        rows = kernels.renumber(bags.rows.values[: bags.rows.offsets[-1]], len(self._vectors))
+        totals = np.zeros((len(rows), gradients.shape[1]), np.float32)
+        kernels.spread(bags, gradients, totals)
+        squares = self._squares[rows] + np.einsum("ij,ij->i", totals, totals) / totals.shape[1]
+        self._squares[rows] = squares
+        kernels.descend(self._vectors, rows, totals, pace * self._rate / np.sqrt(squares))
+
+
+class _Layer:
+    def __init__(self, weights: np.ndarray) -> None:
+        self._weights, self._moments = weights.ravel(), np.zeros((2, weights.size), np.float32)
+
+    def descend(self, gradient: np.ndarray, pace: float) -> None:
+        kernels.adam(self._weights, self._moments, gradient.ravel(), pace * _LAYER_RATE, _LAYER_DECAY)
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """In place."""
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(np.maximum(scores, -30, out=scores), out=scores)  # denormals are slow
+    scores *= 1 / np.einsum("ij->i", scores)[:, None]
+    return scores
+
+
+def turns_to_read(stimuli: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The turns of these histories, shared where one continues another, and each stimulus's place in them."""
+    steps = np.diff(stimuli, prepend=stimuli[0])
+    new = np.where((steps > 0) & (steps <= depths), steps, depths + 1)
+    last = np.cumsum(new) - 1
+    return np.repeat(stimuli - last, new) + np.arange(last[-1] + 1), last
+
+
+def _stretches(answers: Answers, learned: np.ndarray) -> Ragged:
+    turns = answers.turns[learned]
+    openings = answers.conversations[np.searchsorted(answers.conversations, turns, "right") - 1]
+    starts = turns - (turns - openings) % _STRETCH
+    return Ragged(learned, np.append(np.flatnonzero(np.diff(starts, prepend=-1)), len(learned)))
 
 
 def _batches(
-    learned: np.ndarray, examples: int, random: np.random.Generator
+    stretches: Ragged, examples: int, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Each batch, with a factor on the learning rates that falls to zero over the last part."""
-    remaining = examples
+    remaining, size = examples, min(max(len(stretches.values) // _STEPS_AN_EPOCH, _LEAST_BATCH), _MOST_BATCH)
     while remaining:
-        epoch = random.permutation(learned)[:remaining]
-        for start in range(0, len(epoch), _BATCH):
-            batch = epoch[start : start + _BATCH]
+        epoch = stretches.take(random.permutation(stretches.rows)).values[:remaining]
+        for start in range(0, len(epoch), size):
+            batch = epoch[start : start + size]
             yield batch, min(1.0, remaining / examples / _SLOWING_SHARE)
             remaining -= len(batch)
 
 
 def _with_background(
-    towers: Towers, index: TurnIndex, answers: Answers, random: np.random.Generator
+    members: list[Towers], index: TurnIndex, answers: Answers, random: np.random.Generator
 ) -> NextReply:
     keys, firsts, counts = answers.repeated
     commonest = np.argsort(-counts, kind="stable")[:_USUAL_REPLIES]
@@ -118,10 +221,15 @@ def _with_background(
     sample = random.choice(others, min(_SAMPLED_REPLIES, len(others)), replace=False)
     stands_for = np.full(len(sample), len(others) / max(len(sample), 1))
     chosen = np.concatenate([firsts[commonest], sample])
-    replies = towers.replies(index.arrays.turns, answers.turns[chosen], answers.keys[chosen])
-    background = towers.given(replies)
+    chosen_keys = answers.keys[chosen]
+    background = given(
+        members,
+        index.arrays.turns,
+        answers.turns[chosen],
+        recurring(chosen_keys, answers.counts(chosen_keys)),
+    )
     log_counts = np.log(np.concatenate([counts[commonest], stands_for])).astype(np.float32)
-    return NextReply(towers, firsts[commonest], background, log_counts)
+    return NextReply(members, firsts[commonest], background, log_counts)
 
 
 def _reliability(model: NextReply, index: TurnIndex, answers: Answers, held_out: np.ndarray) -> float:
@@ -129,7 +237,7 @@ def _reliability(model: NextReply, index: TurnIndex, answers: Answers, held_out:
     turns, right, expected = index.arrays.turns, 0, 1.0
     for answer in held_out[:: -(-len(held_out) // _RELIABILITY_SAMPLE)].tolist():
         turn = answers.turns[answer]
-        depth = min(int(index.arrays.depths[turn]), len(HISTORY.tables))
+        depth = min(int(index.arrays.depths[turn]), REACH)
         expectation = model.expect(turns.take(np.arange(turn - depth, turn)), 1)
         keys, reply = answers.keys[expectation.likeliest], turns.take(answers.turns[expectation.likeliest])
         right += (keys == answers.keys[answer]).sum()
