@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from rejoinder.cache import cache_folder
-from rejoinder.errors import SetupError
+from rejoinder.errors import InputError, SetupError
+from rejoinder.output_files import replacing
 from rejoinder.progress import announce
 
 _TIMEOUT_SECONDS = 300
@@ -89,6 +90,16 @@ class HubFile:
                 constants.HF_HUB_DISABLE_TELEMETRY = chosen
         _verify(path, self.sha256)
         return path
+
+
+def derived(target: Path, build: Callable[[], bytes]) -> Path | bytes:
+    """A file that is worked out from a download, and kept beside it if the folder can be written to."""
+    if target.exists():
+        return target
+    contents = build()
+    with suppress(InputError), replacing(target) as draft:
+        draft.write_bytes(contents)
+    return contents
 
 
 def _once(target: Path, description: str, download: Callable[[Path], Path]) -> Path:

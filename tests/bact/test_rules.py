@@ -38,6 +38,7 @@ def test_matching_agrees_with_enumeration(naive, seed):
         expected = [rule for rule, pattern in enumerate(rules.patterns) if covers[pattern][at]]
         assert rules.matching(tree) == [match.rule for match in rules.matches(tree)] == expected
         assert rules.score(tree) == pytest.approx(0.5 + sum(rules.weights[rule] for rule in expected))
+        assert rules.matches(tree, expected[::2]) == rules.matches(tree)[::2]
         for match in rules.matches(tree):
             assert induced(tree, match.nodes) == [match.pattern]
 

@@ -82,8 +82,9 @@ def test_the_network_agrees_with_its_twin_in_the_recipe(monkeypatch):
     places = torch.arange(len(TURNS))
     expected = twin(Batch(groups, places, places * 0, places, places), places).detach().numpy()
     readings = list(map(reader.network.read, encodings))
+    replies = list(map(reader.network.offer, readings))
     for end in range(len(TURNS)):
-        found = [reader.network.fit(reader.network.expect(readings[: end + 1]), reply) for reply in readings]
+        found = [reader.network.fit(reader.network.expect(readings[: end + 1]), reply) for reply in replies]
         assert np.array(found) == pytest.approx(expected[end], abs=1e-3)
 
 

@@ -7,7 +7,7 @@ Python's own integers do this quickly, so judging a reply needs no compiled code
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from rejoinder.bact.tree import Tree, preorder
@@ -40,9 +40,13 @@ class Matcher:
         """The indices of the patterns that occur, rising."""
         return self._patterns_among(self._match(tree)[1])
 
-    def embeddings(self, tree: Tree) -> Iterator[tuple[int, tuple[int, ...]]]:
+    def embeddings(
+        self, tree: Tree, among: Collection[int] | None = None
+    ) -> Iterator[tuple[int, tuple[int, ...]]]:
         """Each pattern that occurs, and the preorder positions of the nodes of its first occurrence."""
         inner, anywhere = self._match(tree)
+        if among is not None:
+            anywhere &= sum(1 << root for root in {self._roots[index] for index in among})
         nodes = list(preorder(tree))
         complete = [
             inner.get(id(node), (0, 0))[0] if node.children else self._leaves.get(node.label, (0, 0))[0]

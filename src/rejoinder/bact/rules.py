@@ -1,7 +1,7 @@
 """What boosting learns: a bias, and a weight for each pattern that occurs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -77,10 +77,11 @@ class RuleSet:
     def score(self, tree: Tree) -> float:
         return self.bias + math.fsum([self.weights[rule] for rule in self.matching(tree)])
 
-    def matches(self, tree: Tree) -> list[Match]:
+    def matches(self, tree: Tree, among: Collection[int] | None = None) -> list[Match]:
+        """Where each rule occurs, or each of those at the positions `among`."""
         return [
             Match(rule, self.patterns[rule], self.weights[rule], nodes)
-            for rule, nodes in self._matcher.embeddings(tree)
+            for rule, nodes in self._matcher.embeddings(tree, among)
         ]
 
     def save(self, folder: Path, name: str) -> None:

@@ -1,5 +1,7 @@
 """The `rejoinder` command: finds the subcommand's module, and turns errors into one message."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -61,8 +63,16 @@ def _root(
     """Learn to reply from conversation logs, and know when a reply does not fit."""
 
 
+def _spare_the_collector() -> None:
+    """The libraries and models are a great many objects that live to the end, and are not worth searching."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _spare_the_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

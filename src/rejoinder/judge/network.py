@@ -48,16 +48,27 @@ class Reading(NamedTuple):
     meaning: np.ndarray  # the encoder's own sentence vector
     heard: np.ndarray  # as a turn of the context: the pooled reading
     heard_topic: np.ndarray
-    said: np.ndarray  # as the reply: the facets to match, then its share of the pair layer
+    said: np.ndarray  # the same two, as the reply
     said_topic: np.ndarray
+
+
+class Offer(NamedTuple):
+    """What the network makes of a reply."""
+
+    facets: np.ndarray  # those to match, then its share of the pair layer
+    topic: np.ndarray
+    meaning: np.ndarray
 
 
 class Expectation(NamedTuple):
     """What the network makes of a context."""
 
-    reply: np.ndarray  # the counterpart of `Reading.said`
+    reply: np.ndarray  # the counterpart of `Offer.facets`
     topics: np.ndarray  # of the last turn, the one before, and the older ones together
     meanings: np.ndarray  # of the last turn, and of the replier's own last two
+
+
+_ABSENT = Reading(*(np.zeros(size, np.float32) for size in (WIDTH, READING, WIDTH, READING, WIDTH)))
 
 
 class FitNetwork:
@@ -90,32 +101,35 @@ class FitNetwork:
         pooled = (attention[:-2] @ reading).reshape(2, HEADS, HEADS, -1)
         heard, said = np.einsum("rhhd->rhd", pooled).reshape(2, -1)
         heard_topic, said_topic = unit(attention[-2:] @ states)
-        said = self._dense(
-            "reply_out", self._hidden("reply_in", np.concatenate([said, TOPIC_SCALE * said_topic]))
-        )
-        said_topic = said_topic + self._weights["topic.weight"] @ said_topic
         return Reading(encoding.vector(), heard, heard_topic, said, said_topic)
+
+    def offer(self, reply: Reading) -> Offer:
+        hidden = self._hidden("reply_in", np.concatenate([reply.said, TOPIC_SCALE * reply.said_topic]))
+        topic = reply.said_topic + self._weights["topic.weight"] @ reply.said_topic
+        return Offer(self._dense("reply_out", hidden), topic, reply.meaning)
 
     def expect(self, context: Sequence[Reading]) -> Expectation:
         """The context's half of the work, which all candidate replies share."""
-        last = context[-1]
-        absent = Reading(*map(np.zeros_like, last))
-        turns = [*context[::-1][:_REACH], *[absent] * (_REACH - len(context))]
+        turns = [*context[::-1][:_REACH], *[_ABSENT] * (_REACH - len(context))]
         topics = [turn.heard_topic for turn in turns]
-        heard = [turn.heard for turn in turns[:3]] + [TOPIC_SCALE * topic for topic in topics[:2]]
+        heard = np.concatenate(
+            [turn.heard for turn in turns[:3]] + [TOPIC_SCALE * each for each in topics[:2]]
+        )
         return Expectation(
-            self._dense("context_out", self._hidden("context_in", np.concatenate(heard))),
-            np.array([topics[0], topics[1], unit(np.sum(topics[2:], axis=0))]),
+            self._dense("context_out", self._hidden("context_in", heard)),
+            np.array([topics[0], topics[1], unit(sum(topics[3:], topics[2]))]),
             np.array([turns[back].meaning for back in (0, 1, 3)]),
         )
 
-    def fit(self, expected: Expectation, reply: Reading) -> np.ndarray:
+    def fit(self, expected: Expectation, reply: Offer) -> np.ndarray:
         """Log-odds that this is the real reply: against a turn of another dialogue, and of the same one."""
-        matches = (expected.reply[:MATCH] * reply.said[:MATCH]).reshape(FACETS, -1).sum(axis=1) / 4
+        matches = (expected.reply[:MATCH] * reply.facets[:MATCH]).reshape(FACETS, -1).sum(axis=1) / 4
         features = np.concatenate(
-            [matches, 5 * (expected.topics @ reply.said_topic), 5 * (expected.meanings @ reply.meaning)]
+            [matches, 5 * (expected.topics @ reply.topic), 5 * (expected.meanings @ reply.meaning)]
         )
-        hidden = np.maximum(self._dense("pair_in", features) + expected.reply[MATCH:] + reply.said[MATCH:], 0)
+        hidden = np.maximum(
+            self._dense("pair_in", features) + expected.reply[MATCH:] + reply.facets[MATCH:], 0
+        )
         return self._dense("pair_out", hidden) + self._weights["direct.weight"] @ features
 
     def precedent(self, traits: np.ndarray) -> float:
@@ -129,8 +143,10 @@ class FitNetwork:
         return np.maximum(self._dense(layer, inputs), 0)
 
 
-def pair_traits(turn: Reading, after_turn: Expectation, after_all: Expectation, reply: Reading) -> np.ndarray:
+def pair_traits(
+    turn: Reading, after_turn: Expectation, after_all: Expectation, reply: Reading, offer: Offer
+) -> np.ndarray:
     """The network's view of an exchange. Topics are left out: those of labelled sets do not carry over."""
-    near, far, said = unit(after_turn.reply), unit(after_all.reply), unit(reply.said)
+    near, far, said = unit(after_turn.reply), unit(after_all.reply), unit(offer.facets)
     matches = [_MATCH_SCALE * wanted * said for wanted in (near, far)]
     return np.concatenate([near, far - near, said, *matches, unit(turn.heard), unit(reply.heard)])

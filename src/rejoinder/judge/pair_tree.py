@@ -16,6 +16,7 @@ The prefixes keep a user's word from being taken for any other kind of node.
 """
 
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 
 from rejoinder.bact import Tree
 from rejoinder.lang.analysis import Analysis, Argument, Predicate, Word
@@ -38,15 +39,27 @@ def utterance_tree(analysis: Analysis, nodes: Collection[str] = NODES) -> Tree:
     return Tree("Utterance", tuple(Tree(node, _DAUGHTERS[node](analysis)) for node in NODES if node in nodes))
 
 
+# Most small subtrees recur. Sharing them spares the garbage collector, which costs more than building them.
+_shared = lru_cache(maxsize=4096)
+
+
+@_shared
 def _leaves(**values: str | None) -> tuple[Tree, ...]:
     return tuple(Tree(f"{kind}_{value}") for kind, value in values.items() if value)
 
 
+@_shared
+def _word(pos: str, surface: str, base: str, end_form: str, category: str | None) -> Tree:
+    return Tree(pos, _leaves(Word=surface, Base=base, Form=end_form, Category=category))
+
+
+@_shared
 def _predicate(predicate: Predicate) -> Tree:
     negation = (Tree("Negated"),) if predicate.negated else ()
     return Tree("Predicate", (*_leaves(Base=predicate.base), *negation, *map(_argument, predicate.arguments)))
 
 
+@_shared
 def _argument(argument: Argument) -> Tree:
     omission = (Tree("Zero", _leaves(Referent=argument.referent)),) if argument.is_zero else ()
     return Tree(f"Case_{argument.case}", omission + (_leaves(Base=argument.base) or (Tree("Exophora"),)))
@@ -63,8 +76,9 @@ def _dependencies(words: tuple[Word, ...]) -> tuple[Tree, ...]:
     trees: dict[int, Tree] = {}
     for position in reversed(heads_first):
         word = words[position]
-        forms = _leaves(Word=word.surface, Base=word.base, Form=word.end_form, Category=word.category)
-        trees[position] = Tree(word.pos, forms + tuple(trees[below] for below in dependants[position]))
+        tree = _word(word.pos, word.surface, word.base, word.end_form, word.category)
+        below = [trees[dependant] for dependant in dependants[position]]
+        trees[position] = Tree(word.pos, (*tree.children, *below)) if below else tree
     return tuple(trees[root] for root in dependants[-1])
 
 

@@ -107,11 +107,7 @@ def _meanings(tree: Tree, rules: RuleSet, matched: Sequence[int]) -> Iterator[tu
     # Only these need their place in the tree, which is slow to find.
     if others:
         reply_starts = 1 + sum(1 for _ in preorder(tree.children[0]))
-        yield from (
-            (match.rule, _describe(match, reply_starts))
-            for match in rules.matches(tree)
-            if match.rule in others
-        )
+        yield from ((match.rule, _describe(match, reply_starts)) for match in rules.matches(tree, others))
 
 
 @lru_cache(maxsize=8192)

@@ -92,8 +92,8 @@ def relate(reader: Reader, pair: Pair) -> Relations:
         # The two acts again, side by side: a subtree that joined them through the root needs seven nodes.
         facts = [*filter(None, found), f"Turn_{heard.act}", f"Reply_{said.acts[0]}"]
     turn = context[-1]
-    expected = reader.network.expect([each.reading for each in context])
-    traits = pair_traits(turn.reading, turn.expectation, expected, reply.reading)
+    expected = reader.network.expect([each.reading for each in context]) if context[1:] else turn.expectation
+    traits = pair_traits(turn.reading, turn.expectation, expected, reply.reading, reply.as_reply)
     measures = _expectedness(reader.network, context, expected, reply) | _closeness(context, reply)
     if repeat and is_due(repeat, pair, measures["Timing"], measures["LastTiming"]):
         facts[facts.index(repeat.label)] = "Repeat_due"
@@ -112,7 +112,7 @@ def _expectedness(
     network: FitNetwork, context: Sequence[Utterance], expected: Expectation, reply: Utterance
 ) -> dict[str, float]:
     def fit(expectation: Expectation) -> list[float]:
-        return network.fit(expectation, reply.reading).tolist()
+        return network.fit(expectation, reply.as_reply).tolist()
 
     measures = {"CloseTiming": fit(context[-1].expectation_at_close)[1]}
     measures["Fit"], measures["Timing"] = fit(expected)

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,28 +12,42 @@ import xxhash
 
 from rejoinder.bact import Tree
 from rejoinder.judge.associations import Associations
-from rejoinder.judge.network import Expectation, FitNetwork, Reading
+from rejoinder.judge.network import Expectation, FitNetwork, Offer, Reading
 from rejoinder.judge.pair_tree import utterance_tree
 from rejoinder.judge.plain_text import plain
 from rejoinder.lang import Language
 from rejoinder.lang.analysis import Analysis
-from rejoinder.lang.encoder import encoder_of
+from rejoinder.lang.encoder import Encoding, encoder_of
 
 _REMEMBERED = 2048
+_ENCODED_AT_ONCE = 64
 
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Utterance:
-    """What is known of every turn within reach."""
+    """What is known of every turn within reach. What only one role needs waits until it is asked for."""
 
     text: str  # plain
     trigrams: frozenset[str]
     pieces: np.ndarray
     reading: Reading
-    expectation: Expectation  # what should follow, going by this turn alone
-    expectation_at_close: Expectation  # and by its last sentence alone
+    close: Reading | None  # of its last sentence alone, if it has several
+    network: FitNetwork
+
+    @cached_property
+    def expectation(self) -> Expectation:
+        """What should follow, going by this turn alone."""
+        return self.network.expect([self.reading])
+
+    @cached_property
+    def expectation_at_close(self) -> Expectation:
+        return self.network.expect([self.close]) if self.close else self.expectation
+
+    @cached_property
+    def as_reply(self) -> Offer:
+        return self.network.offer(self.reading)
 
     def likeness(self, other: "Utterance") -> float:
         """Dice's coefficient of the two texts' runs of three characters."""
@@ -91,7 +106,7 @@ class Reader:
         self.encoder = encoder_of(language.code)
         self.network = network
         self.associations = associations
-        self._utterances = Recent(lambda texts: map(self._read, texts))
+        self._utterances = Recent(self._read_all)
         self._parses = Recent(lambda texts: map(_parse, self.language.analyse(texts)))
 
     def pairs(self, exchanges: Sequence[Sequence[str]]) -> Iterator[Pair]:
@@ -104,16 +119,18 @@ class Reader:
             resolved = self.language.resolve(heard.analysis, said.analysis)
             yield Pair(context, reply, heard, said if resolved == said.analysis else _parse(resolved))
 
-    def _read(self, raw: str) -> Utterance:
-        text = plain(raw)
+    def _read_all(self, raw: Sequence[str]) -> Iterator[Utterance]:
+        """One network at a time, so that its weights stay in the processor's cache."""
+        for start in range(0, len(raw), _ENCODED_AT_ONCE):
+            texts = list(map(plain, raw[start : start + _ENCODED_AT_ONCE]))
+            yield from list(map(self._read, texts, list(map(self.encoder.encode, texts))))
+
+    def _read(self, text: str, encoding: Encoding) -> Utterance:
         letters = f" {''.join(filter(str.isalnum, text)) or text} "
         trigrams = frozenset(letters[start : start + 3] for start in range(len(letters) - 2))
-        encoding = self.encoder.encode(text)
-        reading = self.network.read(encoding)
-        expectation = at_close = self.network.expect([reading])
-        if (start := self.encoder.last_sentence(encoding.ids)) > 1:
-            at_close = self.network.expect([self.network.read(encoding.from_piece(start))])
-        return Utterance(text, trigrams, encoding.ids, reading, expectation, at_close)
+        start = self.encoder.last_sentence(encoding.ids)
+        close = self.network.read(encoding.from_piece(start)) if start > 1 else None
+        return Utterance(text, trigrams, encoding.ids, self.network.read(encoding), close, self.network)
 
 
 def _parse(analysis: Analysis) -> Parse:

@@ -98,7 +98,10 @@ def open_session(model: Path | bytes) -> "InferenceSession":
     # A short text is too little work to share out, and callers bring their own threads.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    # That fused operator takes five times as long as the two that it replaces.
+    return onnxruntime.InferenceSession(
+        model, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -48,7 +48,8 @@ def load_pipeline() -> Any:
 
     folder = Path(package.origin).with_name(f"ja_ginza-{metadata.version('ja-ginza')}")
     unused = ["tokenizer", "attribute_ruler", "compound_splitter", "bunsetu_recognizer"]
-    return spacy.load(folder, exclude=unused)
+    # The word vectors go by hashes, so their half a million spellings need not be read.
+    return spacy.load(folder, exclude=[*unused, "strings"])
 
 
 _PARSER = Parser(load_pipeline)

@@ -1,6 +1,6 @@
 """Japanese sentence vectors: paraphrase-multilingual-MiniLM-L12-v2.
 
-Its weights are made into an 8-bit ONNX graph on loading. The 384 MB table of word pieces stays on disk, and
+Its weights are made into an 8-bit ONNX graph, once. The 384 MB table of word pieces stays on disk, and
 only the rows of the text at hand are read.
 """
 
@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from rejoinder.downloads import HubFile
+from rejoinder.downloads import HubFile, derived
 from rejoinder.errors import SetupError
 from rejoinder.lang.encoder import MAX_PIECES, WIDTH, Encoder, Network, open_session
 
 _REPO = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_GRAPH_SUFFIX = ".1.onnx"  # a change to the graph needs a new number
 _LAYERS = 12
 _HEADS = 12
 # Seven bits of the eight: without VNNI, x86 adds pairs of products in 16 bits, and a full range overflows.
@@ -89,7 +90,7 @@ def _open_network(path: Path) -> Network:
     from safetensors import safe_open
 
     weights = safe_open(path, "np")
-    session = open_session(_build_model(weights))
+    session = open_session(derived(path.with_suffix(_GRAPH_SUFFIX), lambda: _build_model(weights)))
     table = weights.get_slice("embeddings.word_embeddings.weight")
     positions = weights.get_tensor("embeddings.position_embeddings.weight")[:MAX_PIECES]
     positions = positions + weights.get_tensor("embeddings.token_type_embeddings.weight")[0]
