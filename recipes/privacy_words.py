@@ -77,6 +77,13 @@ def synsets(data: Path) -> Iterator[tuple[str, str, list[str]]]:
                     yield f"{offset}-{kind}", category, rest[: 2 * int(count, 16) : 2]
 
 
+def japanese_wordnet(data: Path) -> list[list[str]]:
+    """Each lemma's synset, the word "jpn:lemma" and the lemma."""
+    with tarfile.open(data / "lexicon" / "japanese-wordnet.tar.gz") as archive:
+        lines = archive.extractfile("wnja/wn-data-jpn.tab").read().decode().split("\n")
+    return [line.split("\t") for line in lines if "\tjpn:lemma\t" in line]
+
+
 def english(data: Path) -> dict[str, set[str]]:
     spread: Counter[str] = Counter()  # conversations that hold each spelling in mid-sentence
     discussed: Counter[str] = Counter()
@@ -149,15 +156,8 @@ def japanese(data: Path) -> dict[str, set[str]]:
     names = {word for word in candidates if len(word) > 1 and is_name(word, "です")}
 
     people = {id_ for id_, category, _ in synsets(data) if category == PERSON}
-    with tarfile.open(data / "lexicon" / "japanese-wordnet.tar.gz") as archive:
-        rows = [
-            line.split("\t")
-            for line in archive.extractfile("wnja/wn-data-jpn.tab").read().decode().split("\n")
-        ]
     roles = {
-        row[2]
-        for row in rows
-        if row[0] in people and row[1] == "jpn:lemma" and HONOURED.fullmatch(row[2] + "様")
+        row[2] for row in japanese_wordnet(data) if row[0] in people and HONOURED.fullmatch(row[2] + "様")
     }
     shops = {word for word in roles if word.endswith("屋")}
     names, candidates = names - shops, candidates - shops
@@ -177,12 +177,64 @@ def japanese(data: Path) -> dict[str, set[str]]:
     }
 
 
+def english_dictionary(data: Path, classes: dict[str, set[str]]) -> dict[str, set[str]]:
+    lemmas = {
+        lemma for _, _, names in synsets(data) for lemma in names if lemma.isalpha() and lemma.islower()
+    }
+    locales = [module.name for module in iter_modules(faker.providers.person.__path__)]
+    given = faker_names("first_name", locales)
+    in_english = faker_names("first_name", [locale for locale in locales if locale.startswith("en")])
+    listed = set().union(*classes.values())
+    either = ((lemmas & given) - listed) | (lemmas & in_english & classes["ordinary"])
+    either |= lemmas & (classes["rare"] | classes["family"])
+    typed: Counter[str] = Counter()  # "omw" and "aww" are in no dictionary, and seldom in mid-sentence
+    for name in CASED_CORPORA:
+        for text in texts(data / "conversations" / "en" / f"{name}.jsonl.gz"):
+            typed.update(set(re.findall(r"(?m)^[A-Z][a-z]+(?=[,.!])|\b[a-z]{2,}\b", text)))
+    chatter = {word.lower() for word, count in typed.items() if count >= 4}
+    return {"word": (lemmas | chatter) - given - listed, "either": either}
+
+
+def japanese_dictionary(data: Path, classes: dict[str, set[str]]) -> dict[str, set[str]]:
+    listed = set().union(*classes.values())
+    lemmas = {
+        row[2] for row in japanese_wordnet(data) if re.fullmatch("[一-龥々]{1,3}|[ァ-ヶー]{2,7}", row[2])
+    }
+    dictionary = Dictionary()
+
+    def is_only_a_name(word: str) -> bool:
+        parts = [entry.part_of_speech()[2] for entry in dictionary.lookup(word)]
+        return "人名" in parts and {"人名", "地名"}.issuperset(parts)
+
+    hiragana = [chr(code) for code in range(ord("あ"), ord("ん") + 1)]
+    spellings = ("".join(letters) for size in (2, 3) for letters in product(hiragana, repeat=size))
+    names = set(filter(is_only_a_name, spellings))
+    names |= {"".join(chr(ord(letter) + ord("ア") - ord("あ")) for letter in name) for name in names}
+    kanji = [
+        letter for letter in map(chr, range(ord("一"), ord("龥"))) if letter.encode("shift_jis", "ignore")
+    ]
+    endings = [
+        letter for letter, _ in Counter(name[-1] for name in sorted(classes["common"])).most_common(400)
+    ]
+    names |= set(filter(is_only_a_name, map("".join, product(kanji, endings))))
+    short = (*kanji, *map("".join, product(hiragana, repeat=3)))
+    also = {
+        word
+        for word in short
+        if any(entry.part_of_speech()[2] == "人名" for entry in dictionary.lookup(word))
+    } - names
+    return {"word": lemmas - listed - also, "rare": names - lemmas - listed, "either": also - listed}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     data = parser.parse_args().data
     OUT.mkdir(exist_ok=True)
-    for code, classes in (("en", english(data)), ("ja", japanese(data))):
+    tables = {"en": english(data), "ja": japanese(data)}
+    for code, build in (("en", english_dictionary), ("ja", japanese_dictionary)):
+        tables[f"{code}-dictionary"] = build(data, tables[code])
+    for code, classes in tables.items():
         lists = {name: " ".join(sorted(words)) for name, words in classes.items()}
         (OUT / f"{code}.json.gz").write_bytes(gzip.compress(orjson.dumps(lists), mtime=0))
         print(code, {name: len(words) for name, words in classes.items()})

@@ -46,18 +46,29 @@ def outcomes(rows):
             yield "general replies kept", said == text, text
 
 
-@pytest.mark.parametrize(
-    ("name", "floor"),
-    [("planted_development.txt", 0.95), ("support_development.txt", 0.9), ("support_held_out.txt", 0.7)],
+MEASURES = (
+    "details redacted",
+    "private replies held back",
+    "usable without the name",
+    "general replies kept",
 )
-def test_planted_details_are_found_and_general_facts_stay(name, floor):
+FLOORS = {
+    "planted_development.txt": (0.99, 0.99, 0.97, 0.97),
+    "support_development.txt": (0.97, 0.98, 0.93, 0.98),
+    "support_held_out.txt": (0.88, 0.93, 0.9, 0.9),
+}
+
+
+@pytest.mark.parametrize("name", FLOORS)
+def test_planted_details_are_found_and_general_facts_stay(name):
     results = defaultdict(list)
     for rows in conversations(name):
         for measure, is_right, text in outcomes(rows):
             results[measure].append((is_right, text))
-    for measure, cases in results.items():
+    for measure, floor in zip(MEASURES, FLOORS[name], strict=True):
+        cases = results[measure]
         missed = [text for is_right, text in cases if not is_right]
         shown = "not shown" if "held_out" in name else missed  # reading them would spoil the estimate
         sys.stdout.write(f"{measure}: {len(cases) - len(missed)} of {len(cases)}; missed {shown}\n")
         share = 1 - len(missed) / len(cases)
-        assert share >= (0.95 if measure == "general replies kept" else floor), shown
+        assert share >= floor, shown

@@ -168,6 +168,9 @@ def test_most_support_replies_stay_and_templates_give_their_own_turn_back(screen
     assert sum(given_back) > 0.9 * len(given_back) > 0
 
 
+SMALL_TALK = ("Do you like movies?", "I love them, mostly comedies!", "What happens in your favorite one?")
+
+
 @pytest.mark.parametrize(
     ("question", "reply"),
     [
@@ -180,7 +183,7 @@ def test_most_support_replies_stay_and_templates_give_their_own_turn_back(screen
 )
 def test_what_answers_a_customers_own_case_is_theirs_by_default(screen, question, reply):
     assert screen(question, reply)[1].withheld
-    assert not screen("Tell me a story", reply)[1].withheld
+    assert not screen(*SMALL_TALK, reply)[-1].withheld
 
 
 def test_a_case_outlasts_a_long_run_of_one_speakers_messages():

@@ -3,26 +3,40 @@
 from collections.abc import Iterator
 
 from rejoinder.privacy.en import facts as en
-from rejoinder.privacy.evidence import CERTAIN, ECHOING, LIKELY, QUOTE
+from rejoinder.privacy.evidence import CERTAIN, LIKELY, QUOTE
 from rejoinder.privacy.ja import facts as ja
 from rejoinder.privacy.mentions import Past, Reading
 from rejoinder.privacy.passage import DOCTOR
 from rejoinder.privacy.patterns import CASE_NEWS, NAME, Cover, Line, Span, lazy, words
-from rejoinder.privacy.sentences import Sentence
+from rejoinder.privacy.sentences import TIMELESS, Sentence
 from rejoinder.privacy.values import COUNT, DAY, DURATION, MONEY, PLACE, TIME, VAGUE, Value
 
 _PRICE_QUESTION = lazy(f"{en.PRICE_QUESTION}|{ja.PRICE_QUESTION}")
+_LABELLED = ("room", "flight", "tickets")  # roles of a count
+_SOMEONE = lazy(f"{en.SOMEONE}|{ja.SOMEONE}")
 _YEAR = lazy(r"(?:19|20)[0-9]{2}")
 _BEFORE_PLACE = lazy(en.BEFORE_PLACE)
 _PURCHASE_CUES = words(f"{en.PURCHASE_CUES} {ja.PURCHASE_CUES}")
+# Log odds. A sentence with a figure is held back on less evidence than one without.
+_FIGURES_ABOVE, _NEWS_ABOVE = -0.6, 0.0
+_LONG_REPLY, _IN_A_LONG_REPLY_ABOVE = 5, 2.5  # sentences, log odds
+_SURE_RULE_BELOW = -2.5  # only so sure a model overrules the patterns
 
 
-def claims_in_force(reading: Reading) -> list[Span]:
-    return [
+def claims_in_force(reading: Reading, sentences: list[Sentence], filled: list[Value]) -> list[Span]:
+    """What a reply says of one person without a value that another conversation could fill."""
+    passage = reading.passage
+    claims = [
         claim
-        for claim in reading.passage.claims
-        if claim.kind != CASE_NEWS or (not reading.passage.is_on_public_topic and reading.answers_a_case)
+        for claim in passage.claims
+        if claim.kind != CASE_NEWS or (not passage.is_on_public_topic and reading.is_in_a_case)
     ]
+    if passage.in_errand and reading.question:
+        slots = Cover(passage.line, filled)
+        for sentence in sentences:
+            if not slots.touches(sentence.start, sentence.end) and _leans_personal(reading, sentence):
+                claims.append(Span(sentence.start, sentence.end, CASE_NEWS))
+    return claims
 
 
 def is_in_first_person(line: Line) -> bool:
@@ -32,11 +46,11 @@ def is_in_first_person(line: Line) -> bool:
 
 def personal_values(reading: Reading, past: Past) -> list[Value]:
     """The values and places in a turn that belong to its conversation."""
-    in_own_case = reading.answers_a_case
+    in_a_case = reading.is_in_a_case
     sentences = reading.passage.sentences
     # In idle chat no echo counts.
-    weighs_echoes = in_own_case or any(turn.passage.is_dealing for turn in (reading, *past.readings[-4:]))
-    if not (in_own_case or any(each.strengths or (weighs_echoes and each.may_echo) for each in sentences)):
+    weighs_echoes = in_a_case or any(turn.passage.is_dealing for turn in (reading, *past.readings[-4:]))
+    if not (in_a_case or any(each.strengths or (weighs_echoes and each.may_echo) for each in sentences)):
         return []
     candidates = _candidates(reading)
     personal: list[Value] = []
@@ -44,36 +58,41 @@ def personal_values(reading: Reading, past: Past) -> list[Value]:
         values = []
         while candidates and candidates[-1].start < sentence.end:
             values.append(candidates.pop())
-        if not values:
-            continue
-        strengths = set(sentence.strengths)
-        if in_own_case and CERTAIN not in strengths:
-            strengths.add(_strength_in_own_case(reading, sentence, values))
-        is_personal = (
-            CERTAIN in strengths or LIKELY in strengths or (QUOTE in strengths and _is_purchase(past))
-        )
-        if not (is_personal or in_own_case or (weighs_echoes and sentence.may_echo)):
-            continue
-        found = list(_belonging(reading, values, is_personal, past))
-        if found and not (sentence.is_hedged if CERTAIN in strengths else sentence.is_general):
-            personal += found
+        if values and in_a_case and _leans_personal(reading, sentence):
+            personal += _belonging(reading, values, True, past)
+        elif values:
+            personal += _personal_by_wording(reading, sentence, values, past, weighs_echoes)
     return personal
 
 
-def _strength_in_own_case(reading: Reading, sentence: Sentence, values: list[Value]) -> str:
-    """Once a customer has raised their own case, a figure is theirs unless it reads as a general rule."""
-    if sentence.has_happened:
-        return CERTAIN
-    if all(value.kind == PLACE for value in values) or _asks_in_general(reading.question):
-        return ECHOING
-    if sentence.is_at_hand:
-        return LIKELY
-    is_enumerating = all(value.kind == COUNT and len(value.text) == 1 for value in values)  # "Step 2"
-    return ECHOING if is_enumerating or sentence.is_timeless else LIKELY
+def _leans_personal(reading: Reading, sentence: Sentence) -> bool:
+    threshold = _FIGURES_ABOVE if sentence.has_figure else _NEWS_ABOVE
+    # Among the many sentences of a guide or an essay, one would pass by chance.
+    if len(reading.passage.sentences) > _LONG_REPLY and not _SOMEONE.regex.search(sentence.lower):
+        threshold = _IN_A_LONG_REPLY_ABOVE
+    return sentence.is_above(threshold, reading.question_signs)
 
 
-def _asks_in_general(question: Reading | None) -> bool:
-    return question is not None and not question.raises_own_case and question.passage.asks_in_general
+def _is_surely_a_rule(sentence: Sentence) -> bool:
+    return sentence.odds < _SURE_RULE_BELOW and sentence.is_statement and TIMELESS in sentence.signs
+
+
+def _personal_by_wording(
+    reading: Reading, sentence: Sentence, values: list[Value], past: Past, weighs_echoes: bool
+) -> list[Value]:
+    in_a_case = reading.is_in_a_case
+    strengths = frozenset() if in_a_case and _is_surely_a_rule(sentence) else sentence.strengths
+    # Many rules name a day or a town that the customer did too. Few name their very hour or room.
+    is_exact = in_a_case and any(
+        (value.kind == TIME or value.role in _LABELLED) and _is_echo(value, past) for value in values
+    )
+    is_personal = CERTAIN in strengths or LIKELY in strengths or (QUOTE in strengths and _is_purchase(past))
+    if not (is_personal or is_exact or (weighs_echoes and sentence.may_echo)):
+        return []
+    found = list(_belonging(reading, values, is_personal, past))
+    return (
+        found if found and not (sentence.is_hedged if CERTAIN in strengths else sentence.is_general) else []
+    )
 
 
 def _candidates(reading: Reading) -> list[Value]:
@@ -111,12 +130,12 @@ def _belonging(reading: Reading, values: list[Value], is_personal: bool, past: P
             belongs = is_personal and _is_echo(value, past)  # "your refund takes 5 days" holds for everyone
         elif (
             value.text.lower() == "today"
-            or _YEAR.regex.fullmatch(line.lower, value.start, value.end)
+            or (_YEAR.regex.fullmatch(value.text) and not line.lower.endswith(" is ", 0, value.start))
             or _is_model_number(line, value)
         ):
             belongs = False
         else:
-            is_echoed_count = value in echoes and value.role in ("room", "flight", "tickets")
+            is_echoed_count = value in echoes and value.role in _LABELLED
             belongs = is_personal or is_echoed_count or (bool(echoes) and value.kind in (TIME, DAY))
         if belongs:
             yield value

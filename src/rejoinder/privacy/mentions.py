@@ -1,15 +1,20 @@
 """What a conversation has mentioned so far, for telling an echo and for filling a reply's slots."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from rejoinder.privacy.passage import DOCTOR, Passage
-from rejoinder.privacy.patterns import NAME, merged, remembered
+from rejoinder.privacy.en.names import PUBLIC_TOPICS
+from rejoinder.privacy.passage import DOCTOR, FIRST_PERSON, Passage
+from rejoinder.privacy.patterns import NAME, Line, merged, remembered
 from rejoinder.privacy.values import Value
+from rejoinder.privacy.wording import OPENING, odds, opening_features
 
 LOOK_BACK = 40  # turns
 
-_OPENING = 4  # changes of speaker: room for a greeting before the matter
+_ERRAND_ABOVE, _SURE_ERRAND_ABOVE = -2.5, 0.0  # log odds
+_PUBLIC_TOPIC, _LESSON = 3.5, 5.0  # what each takes from those odds
+_SHORTEST_LESSON = 300  # characters
+_ERRAND_LENGTH, _SURE_ERRAND_LENGTH = 8, 200  # turns
 _CASE_LENGTH = 20  # turns of the customer's
 
 
@@ -24,28 +29,20 @@ class Reading:
         self.question = question
         self.names = passage.names
         self._earlier = earlier  # the same speaker's turn before this one
-        self._depth: int = question._depth + 1 if question else 0
         self._case_left: int | None = None
 
     @property
-    def raises_own_case(self) -> bool:
-        return self.passage.raises_case or (self._is_opening() and self.passage.opens_case)
-
-    def _is_opening(self) -> bool:
-        if self._depth >= _OPENING or self.passage.is_on_public_topic:
-            return False
-        return self.question is None or self.question._is_opening()
-
-    @property
-    def answers_a_case(self) -> bool:
-        """Whether the person being answered has raised their own case, and not since turned to idle talk."""
-        return self.question is not None and self.question._turns_left_in_case() > 0
+    def is_in_a_case(self) -> bool:
+        """In an errand, or said to someone who raised their own case and has not turned to idle talk."""
+        return self.passage.in_errand or (
+            self.question is not None and self.question._turns_left_in_case() > 0
+        )
 
     def _turns_left_in_case(self) -> int:
         unsettled = []
         turn: Reading | None = self
         while turn and turn._case_left is None:
-            if turn.raises_own_case:
+            if turn.passage.raises_case:
                 turn._case_left = _CASE_LENGTH
             elif turn.passage.is_on_public_topic:
                 turn._case_left = 0
@@ -57,9 +54,14 @@ class Reading:
             turn._case_left = left = left - 1
         return left
 
+    def question_signs(self) -> list[str]:
+        """None for a speaker's later messages, which often go on to something else."""
+        is_continued = self._earlier is not None and self._earlier.question is self.question
+        return self.question.passage.signs if self.question and not is_continued else []
+
     @remembered
     def values(self) -> list[Value]:
-        return self.passage.values(self.question and self.question.passage)
+        return self.passage.values(self.question.passage if self.question else None)
 
     @remembered
     def mentions(self) -> list[Value]:
@@ -79,10 +81,11 @@ class Reading:
 
 
 def read(
-    turns: Iterable[tuple[str, str]], passage_of: Callable[[str, tuple[str, ...]], Passage] = Passage
+    turns: list[tuple[str, str]], passage_of: Callable[[str, tuple[str, ...], bool], Passage] = Passage
 ) -> list[Reading]:
     """`turns` holds each turn's speaker and text."""
     readings: list[Reading] = []
+    errand_end = _errand_length([text for _, text in turns[:OPENING]])
     question = previous = None
     for speaker, text in turns:
         # A speaker may answer one question over several messages.
@@ -90,9 +93,29 @@ def read(
             earlier = previous
         else:
             earlier, question = question, previous
-        passage = passage_of(text, question.passage.requests if question else ())
+        passage = passage_of(text, question.passage.requests if question else (), len(readings) < errand_end)
         readings.append(previous := Reading(passage, speaker, question, earlier))
     return readings
+
+
+def _errand_length(opening: list[str]) -> int:
+    """A conversation is an errand unless it opens as small talk does. In doubt, only its start is."""
+    if len(opening) < 2:
+        return 0
+    words = opening_features(opening)
+    errand = odds("errand", words)
+    if not PUBLIC_TOPICS.isdisjoint(words):
+        errand -= _PUBLIC_TOPIC
+    if _is_a_lesson(*opening[:2]):
+        errand -= _LESSON
+    if errand > _SURE_ERRAND_ABOVE:
+        return _SURE_ERRAND_LENGTH
+    return _ERRAND_LENGTH if errand > _ERRAND_ABOVE else 0
+
+
+def _is_a_lesson(request: str, answer: str) -> bool:
+    """A long answer to someone who has not spoken of themselves."""
+    return len(answer) > _SHORTEST_LESSON and FIRST_PERSON.isdisjoint(Line(request).cues)
 
 
 class Past:
@@ -134,5 +157,5 @@ class Past:
 
 @lru_cache(maxsize=8)  # a bot tries many templates on one history
 def past_of(history: tuple[str, ...]) -> Past:
-    turns = (("user" if (len(history) - at) % 2 else "bot", text) for at, text in enumerate((*history, "")))
+    turns = [("user" if (len(history) - at) % 2 else "bot", text) for at, text in enumerate((*history, ""))]
     return Past(read(turns), len(history))

@@ -20,7 +20,7 @@ from rejoinder.privacy.lexicon import (
     UNLISTED,
     word_class,
 )
-from rejoinder.privacy.patterns import LATIN_WORD, NOT_ASCII, REDACTED, Line, RuleBook, lazy
+from rejoinder.privacy.patterns import LATIN_WORD, NOT_ASCII, REDACTED, Line, RuleBook, lazy, places_of
 
 _RULES = RuleBook((*en.RULES, *ja.RULES))
 # Most turns hold no listed name, or no unusual word at all, and need only some of the rules.
@@ -49,10 +49,14 @@ class Name(NamedTuple):
     end: int
     own: bool = False  # the speaker's own
     maybe_public: bool = False  # private unless the talk is of films, sport and the like
+    is_stray: bool = False  # no pattern found it
 
 
-def find_names(line: Line, asked: bool = False) -> tuple[list[Name], list[Name]]:
-    """The names in a turn, and the unknown words that may be. `asked`: the turn before asked for a name."""
+def find_names(line: Line, asked: bool = False, with_guesses: bool = True) -> tuple[list[Name], list[Name]]:
+    """The names in a turn, and the unknown words that may be.
+
+    `asked`: the turn before asked for a name. Guesses are the names that no wording announces.
+    """
     names = []
     unusual = line.cues - lexicon.plain_words()
     listed = unusual and lexicon.latin_names() & unusual
@@ -69,7 +73,7 @@ def find_names(line: Line, asked: bool = False) -> tuple[list[Name], list[Name]]
         names += _answered(line)
     if unusual and line.plain[-1].isalpha() and lexicon.is_latin(line.plain):
         names += _signed(line)
-    if is_public or not unusual or (not listed and line.plain == line.lower):
+    if not with_guesses or is_public or not unusual or (not listed and line.plain == line.lower):
         return names, []
     if listed:
         names += _mentioned(line, listed)
@@ -280,7 +284,7 @@ def _mentioned(line: Line, listed: Set[str]) -> Iterator[Name]:
         # Looking for a few words is far quicker than reading them all.
         spellings = (word if word_class(word) == COMMON else word.title() for word in listed)
         starts = sorted(
-            at for word in spellings for at in _places(word, line.lower if word.islower() else line.plain)
+            at for word in spellings for at in places_of(word, line.lower if word.islower() else line.plain)
         )
     else:
         starts = [match.start() for match in _WORD.regex.finditer(line.lower) if match[0] in listed]
@@ -298,13 +302,6 @@ def _mentioned(line: Line, listed: Set[str]) -> Iterator[Name]:
                 and not _is_part_of_a_title(line, start, end)
             ):
                 yield Name(start, end, maybe_public=True)
-
-
-def _places(word: str, text: str) -> Iterator[int]:
-    at = text.find(word)
-    while at >= 0:
-        yield at
-        at = text.find(word, at + 1)
 
 
 def _reads_as_person(parts: list[str]) -> bool:

@@ -1,19 +1,22 @@
 """What can be told from a turn's text alone, worked out once for all the turns that have that text."""
 
 import re
+from bisect import bisect_right
 from functools import lru_cache
+from operator import attrgetter
 
+from rejoinder.privacy.addresses import whole_addresses
 from rejoinder.privacy.details import find_details, requests_in
 from rejoinder.privacy.en import facts as en
 from rejoinder.privacy.en.details import MONTHS
 from rejoinder.privacy.ja import facts as ja
 from rejoinder.privacy.lexicon import is_latin
-from rejoinder.privacy.names import could_be_a_person, find_names, is_on_public_topic
+from rejoinder.privacy.names import Name, could_be_a_person, find_names, is_on_public_topic
 from rejoinder.privacy.patterns import (
     NAME,
+    NOT_ASCII,
     Cover,
     Line,
-    Rule,
     RuleBook,
     Span,
     found_by,
@@ -22,20 +25,21 @@ from rejoinder.privacy.patterns import (
     words,
 )
 from rejoinder.privacy.sentences import Sentence, find_claims, sentences_of
+from rejoinder.privacy.strays import find_strays
 from rejoinder.privacy.values import COUNT, DAY, DURATION, END, PLACE, TIME, VAGUE, Value
 
 DOCTOR = "doctor"  # the kind of a name that follows "Dr."
+FIRST_PERSON = words("i my our 私 僕")
 
 _VALUES = RuleBook((*en.VALUES, *ja.VALUES))
 _OWN_CASE = RuleBook((*en.OWN_CASE, *ja.OWN_CASE))
-_OPENING_CASE = RuleBook(
-    (Rule("", en.OPENING_CUES, en.OPENING_CASE), Rule("", ja.OPENING_CUES, ja.OPENING_CASE))
-)
 _NUMBERS = en.NUMBERS | ja.NUMBERS
 _NUMBER_WORDS = frozenset(en.NUMBERS)
 _ROLES = en.ROLES | ja.ROLES
 _DEALING_CUES = words(f"{en.DEALING_CUES} {ja.DEALING_CUES}")
 _VALUE_CUES = words(f"{en.VALUE_CUES} {ja.VALUE_CUES}")
+_MONEY_CUES = words(f"{en.MONEY_CUES} {NOT_ASCII}")
+_LONG_FIGURE = lazy(r"[0-9][0-9,.]{1,2}[0-9a-z]")
 _ASKS_COUNT = lazy(f"{en.ASKS_COUNT}|{ja.ASKS_COUNT}")
 _HOW_TO = lazy(f"{en.HOW_TO}|{ja.HOW_TO}")
 _ASKS_TIME = lazy(f"{en.ASKS_TIME}|{ja.ASKS_TIME}")
@@ -59,13 +63,16 @@ _NEAR = 30  # characters
 class Passage:
     """A text that answers a request for the kinds `asked`. Turns share it, so it must not be changed."""
 
-    def __init__(self, text: str, asked: tuple[str, ...] = ()) -> None:
+    def __init__(self, text: str, asked: tuple[str, ...], in_errand: bool) -> None:
+        self.in_errand = in_errand
         self.line = line = Line(text)
         self.requests = requests_in(line)
         self.private, self.public = find_details(line, asked)
-        self.names, self.unknown_words = find_names(line, NAME in asked)
-        self.claims = find_claims(line)
         self.is_on_public_topic = is_on_public_topic(line)
+        self.names, self.unknown_words = find_names(line, NAME in asked, with_guesses=not in_errand)
+        if in_errand:
+            self._add_strays()
+        self.claims = find_claims(line)
         self.is_dealing = not _DEALING_CUES.isdisjoint(line.cues)  # speaks of a booking, an order or the like
         self.may_hold_values = not _VALUE_CUES.isdisjoint(line.cues) or (
             self.is_dealing and (not _NUMBER_WORDS.isdisjoint(line.cues) or bool(self._proper_nouns))
@@ -74,41 +81,59 @@ class Passage:
             self.private or self.names or self.unknown_words or self.claims or self.may_hold_values
         )
 
+    def _add_strays(self) -> None:
+        if self.is_on_public_topic:
+            self.names = [name for name in self.names if not name.maybe_public]
+        taken = Cover(self.line, [*self.private, *self.public, *self.names])
+        for stray in find_strays(self.line, taken, self.sentence_at):
+            if stray.kind == NAME:
+                self.names.append(Name(stray.start, stray.end, is_stray=True))
+            else:
+                self.private.append(stray)
+        if ", " in self.line.lower:
+            self.private += list(whole_addresses(self.line, self.private))
+
+    @property
+    def may_hold_amounts(self) -> bool:
+        """Money, or a figure of three characters."""
+        return not _MONEY_CUES.isdisjoint(self.line.cues) or bool(_LONG_FIGURE.regex.search(self.line.lower))
+
     @remembered
     def raises_case(self) -> bool:
         """Whether the speaker brings up their own order, account or the like."""
-        return bool(self.private) or self._tells_of(_OWN_CASE)
-
-    @remembered
-    def opens_case(self) -> bool:
-        """Whether it would raise a case as one of a conversation's first turns."""
-        return self._tells_of(_OPENING_CASE)
-
-    def _tells_of(self, rules: RuleBook[Rule]) -> bool:
-        return rules.match_any(self.line) and not _HOW_TO.regex.search(self.line.lower)
+        return bool(self.private) or (
+            _OWN_CASE.match_any(self.line) and not _HOW_TO.regex.search(self.line.lower)
+        )
 
     @remembered
     def asks_end(self) -> bool:
         return bool(_ASKS_END.regex.search(self.line.lower[-200:]))
 
     @remembered
-    def asks_in_general(self) -> bool:
-        return bool(_GENERAL_QUESTION.regex.search(self.line.lower))
+    def signs(self) -> list[str]:
+        """What it says of its answer: features of that answer's sentences."""
+        if self.raises_case:
+            return ["asked: own", "asked: case"]
+        signs = ["asked: general" if _GENERAL_QUESTION.regex.search(self.line.lower) else "asked: other"]
+        return signs if FIRST_PERSON.isdisjoint(self.line.cues) else [*signs, "asked: own"]
 
     @remembered
     def sentences(self) -> list[Sentence]:
         return list(sentences_of(self.line))
 
+    def sentence_at(self, position: int) -> Sentence:
+        return self.sentences[bisect_right(self.sentences, position, key=attrgetter("end"))]
+
     @remembered
     def unannounced_names(self) -> list[Span]:
-        """Unknown words with a capital that take part in an event. In a customer's case they are names."""
+        """Unknown words with a capital in news of one person. In a customer's case they are names."""
         unknown = [word for word in reversed(self.unknown_words) if could_be_a_person(self.line, word)]
         names: list[Span] = []
         for sentence in self.sentences if unknown else ():
             inside = []
             while unknown and unknown[-1].start < sentence.end:
                 inside.append(Span(*unknown.pop()[:2], NAME))
-            if inside and (sentence.has_happened or sentence.is_at_hand) and not sentence.is_general:
+            if inside and sentence.odds > 0:
                 names += inside
         return names
 

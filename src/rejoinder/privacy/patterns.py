@@ -5,7 +5,7 @@ Every pattern in this package bounds its repeats or starts at the edge of a word
 
 import re
 import string
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -164,6 +164,13 @@ class RuleBook(Generic[AnyRule]):
 
 def words(listed: str) -> frozenset[str]:
     return frozenset(listed.replace("|", " ").split())
+
+
+def places_of(word: str, text: str) -> Iterator[int]:
+    at = text.find(word)
+    while at >= 0:
+        yield at
+        at = text.find(word, at + 1)
 
 
 def found_by(match: re.Match[str]) -> tuple[int, int]:

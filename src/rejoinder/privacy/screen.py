@@ -12,7 +12,8 @@ from rejoinder.privacy.en.names import BEFORE_OWN_NAME
 from rejoinder.privacy.known import Known
 from rejoinder.privacy.mentions import LOOK_BACK, Past, Reading, past_of, read
 from rejoinder.privacy.passage import DOCTOR, Passage
-from rejoinder.privacy.patterns import FIGURE, NAME, REDACTED, Cover, Span, merged, replaced
+from rejoinder.privacy.patterns import FIGURE, NAME, REDACTED, Cover, Line, Span, merged, replaced
+from rejoinder.privacy.sentences import Sentence, sentences_of
 from rejoinder.privacy.values import COUNT, MONEY, Value
 
 _WRITES_LATIN = {"en": True, "ja": False}
@@ -53,12 +54,12 @@ class Screen:
             if reading.names or reading.passage.private:
                 _drop_public_names(readings, position)
                 found[position] = self._allowed.without(reading.passage.line, _spans(reading))
-                known.learn(reading.passage.line, found[position])
+                known.learn(reading.passage, found[position])
         screened = []
         for position, reading in enumerate(readings):
             repeats = known.find(reading.passage)
             is_reply = replies is None or position in replies
-            if repeats or not reading.passage.is_plain:
+            if repeats or not reading.passage.is_plain or (is_reply and reading.passage.in_errand):
                 screened.append(
                     self._screened(readings, position, found.get(position, []), repeats, is_reply)
                 )
@@ -72,23 +73,33 @@ class Screen:
         reading = readings[position]
         passage = reading.passage
         line = passage.line
-        if passage.unknown_words and (reading.answers_a_case or reading.raises_own_case):
+        if passage.unknown_words and (reading.is_in_a_case or passage.raises_case):
             repeats = repeats + passage.unannounced_names
         spans = merged(spans + self._allowed.without(line, repeats)) if spans or repeats else spans
-        has_values = passage.may_hold_values and (is_reply or any(map(_is_telling, reading.values)))
+        has_values = passage.may_hold_values and (
+            is_reply or (passage.may_hold_amounts and any(map(_is_telling, reading.values)))
+        )
         past = Past(readings, position)
         values = self._personal_values(reading, past, spans) if has_values else []
         text, kinds = _redacted(line.text, spans, values) if spans or values else (line.text, ())
         if not is_reply:
             return ScreenedTurn(text, kinds, _NO_REPLY)
         template, obstacle = self._template(reading, past, spans, values) if spans or values else (None, None)
-        if (
-            passage.claims
-            and not obstacle
-            and (claims := self._allowed.without(line, facts.claims_in_force(reading)))
-        ):
-            template, obstacle = None, claims[0].kind
+        if not obstacle and (passage.claims or passage.in_errand):
+            filled = [value for value, _ in _pieces(passage, spans, values) if value.kind != NAME]
+            claims = facts.claims_in_force(reading, self._sentences(passage), filled)
+            if claims := self._allowed.without(line, claims):
+                template, obstacle = None, claims[0].kind
         return ScreenedTurn(text, kinds, obstacle, template)
+
+    def _sentences(self, passage: Passage) -> list[Sentence]:
+        """Without the owner's details, which would make "Call us on …" read as one customer's figure."""
+        private = set(self._allowed.without(passage.line, passage.private))
+        allowed = [span for span in passage.private if span not in private]
+        if not allowed:
+            return passage.sentences
+        blanks = [(start, end, " " * (end - start)) for start, end, _ in merged(allowed)]
+        return list(sentences_of(Line(replaced(passage.line.text, blanks))))
 
     def _personal_values(self, reading: Reading, past: Past, spans: list[Span]) -> list[Value]:
         values = self._allowed.without(reading.passage.line, facts.personal_values(reading, past))
@@ -145,7 +156,7 @@ def _spans(reading: Reading) -> list[Span]:
 def _drop_public_names(readings: list[Reading], position: int) -> None:
     reading = readings[position]
     private = [name for name in reading.names if not name.maybe_public]
-    if len(private) < len(reading.names):
+    if len(private) < len(reading.names) and not reading.passage.in_errand:
         nearby = readings[max(position - _TOPIC_REACH, 0) : position + _TOPIC_REACH + 1]
         if any(turn.passage.is_on_public_topic for turn in nearby):
             reading.names = private

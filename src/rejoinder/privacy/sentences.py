@@ -1,12 +1,15 @@
 """How a sentence is worded: as a rule for everyone, or as news of one person."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from rejoinder.privacy.en import facts as en
 from rejoinder.privacy.evidence import CERTAIN, ECHOING
 from rejoinder.privacy.ja import facts as ja
 from rejoinder.privacy.patterns import Line, RuleBook, Span, lazy, remembered
+from rejoinder.privacy.wording import FIGURES, odds, sentence_features
+
+TIMELESS = "is: timeless"
 
 _RULES = (*en.SENTENCES, *ja.SENTENCES)
 _PERSONAL = RuleBook(rule for rule in _RULES if rule.kind != ECHOING)
@@ -15,11 +18,13 @@ _CLAIMS = RuleBook((*en.CLAIMS, *ja.CLAIMS))
 _SENTENCE_END = lazy(rf"(?=[.!?\n。])(?:{en.SENTENCE_END}|{ja.SENTENCE_END})")
 _INNER_STOP = lazy(r"[.!?\n。][\s\S]")
 _CONDITIONAL = lazy(f"{en.CONDITIONAL}|{ja.CONDITIONAL}")
+_NO_STATEMENT = lazy(f"{en.NO_STATEMENT}|{ja.NO_STATEMENT}")
 _HABITUAL = lazy(f"{en.HABITUAL}|{ja.HABITUAL}")
 _GENERAL = lazy(f"{en.GENERAL}|{ja.GENERAL}")
 _HAPPENED = lazy(f"{en.HAPPENED}|{ja.HAPPENED}")
 _AT_HAND = lazy(f"{en.AT_HAND}|{ja.AT_HAND}")
 _TIMELESS = lazy(f"{en.TIMELESS}|{ja.TIMELESS}")
+_MOST_SIGNS = 2.5  # log odds. Signs seldom add or take away more, so a surer sentence is spared the search
 _LONGEST_SENTENCE = 600  # characters; a longer one is read in pieces
 
 
@@ -27,6 +32,39 @@ class Sentence:
     def __init__(self, line: Line, start: int, end: int) -> None:
         self._line, self.start, self.end = line, start, end
         self.lower = line.lower[start:end].rstrip()
+
+    @remembered
+    def _reckoning(self) -> tuple[float, bool]:
+        features = sentence_features(self.lower)
+        return odds("personal", features), not FIGURES.isdisjoint(features)
+
+    @property
+    def odds(self) -> float:
+        """The log odds that it tells of one person, from its words alone."""
+        return self._reckoning[0]
+
+    @property
+    def has_figure(self) -> bool:
+        return self._reckoning[1]
+
+    def is_above(self, threshold: float, question_signs: Callable[[], list[str]] = list) -> bool:
+        """Whether the odds are, once the signs are counted too."""
+        lean = self.odds - threshold
+        if abs(lean) < _MOST_SIGNS:
+            lean += odds("personal", self.signs + question_signs())
+        return lean > 0
+
+    @remembered
+    def signs(self) -> list[str]:
+        """What the patterns make of it: features that cost more than its words."""
+        found = {
+            "hedged": self.is_hedged,
+            "general": self.is_general,
+            "happened": _HAPPENED.regex.search(self.lower),
+            "at hand": _AT_HAND.regex.search(self.lower),
+            "timeless": _TIMELESS.regex.match(self._line.plain[self.start : self.end]),
+        }
+        return [f"is: {sign}" for sign in (*self.strengths, *filter(found.get, found))]
 
     @remembered
     def strengths(self) -> frozenset[str]:
@@ -43,17 +81,10 @@ class Sentence:
     def may_echo(self) -> bool:
         return any(rule.regex.search(self.lower) for rule in _ECHOING.worth_trying(self._line))
 
-    @remembered
-    def has_happened(self) -> bool:
-        return bool(_HAPPENED.regex.search(self.lower))
-
-    @remembered
-    def is_at_hand(self) -> bool:
-        return bool(_AT_HAND.regex.search(self.lower))
-
-    @remembered
-    def is_timeless(self) -> bool:
-        return bool(_TIMELESS.regex.match(self._line.plain[self.start : self.end]))
+    @property
+    def is_statement(self) -> bool:
+        """Questions, requests and courtesies may tell of no one, but they are no rules either."""
+        return not _NO_STATEMENT.regex.search(self.lower)
 
     @remembered
     def is_hedged(self) -> bool:

@@ -42,7 +42,7 @@ RULES = (
     Rule(
         EMAIL,
         f"dot {_PROVIDERS}",
-        rf"{_MAILBOX}(?: dot \w{{1,30}}){{0,2}} at "
+        rf"{_MAILBOX}(?: (?:dot|underscore|dash) \w{{1,30}}){{0,2}} at "
         rf"(?:[\w-]{{1,63}}(?: dot (?:{_ENDINGS})){{1,2}}|(?:{_PROVIDERS})\.(?:{_ENDINGS}))\b",
     ),
     Rule(EMAIL, _ENDINGS, rf"{_MAILBOX} ?[\[(]at[\])] ?[\w-]{{1,63}}(?:{_DOT}\w{{2,20}}){{1,3}}", also="at"),
@@ -131,13 +131,17 @@ def kind_of(rule: Rule, match: re.Match[str]) -> str | None:
         return _ip_kind(match[0])
     if rule.kind not in (_CODE, _NUMBER):
         return rule.kind
-    if _PRODUCT_LABEL.search(match.string, max(match.start() - 30, 0), match.start()):
+    if follows_a_product_label(match.string, match.start()):
         return None
     if rule.kind == _CODE:
         return _code_kind(match[0])
     if _UNIT.match(match.string, match.end()) or match.string.endswith("0x", 0, match.start()):
         return None
     return _number_kind(match[0])
+
+
+def follows_a_product_label(lower: str, start: int) -> bool:
+    return bool(_PRODUCT_LABEL.search(lower, max(start - 30, 0), start))
 
 
 def _is_private_link(link: str) -> bool:

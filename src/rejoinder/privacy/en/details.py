@@ -27,8 +27,8 @@ DATE = (
     rf"(?:[, -]{{1,2}}'?\d{{4}})?"
     r"|\d{1,4}[/.-]\d\d?[/.-]\d{2,4})"
 )
-_DIGIT_WORDS = "zero|oh|one|two|three|four|five|six|seven|eight|nine|double"
-_SPOKEN_DIGITS = rf"(?:(?:{_DIGIT_WORDS})[ ,-]{{1,2}}){{%d,}}(?:{_DIGIT_WORDS})\b"
+_DIGIT_WORDS = "zero|oh|one|two|three|four|five|six|seven|eight|nine|double|triple"
+_SPOKEN_DIGITS = rf"(?:(?:{_DIGIT_WORDS})(?: hundred)?[ ,-]{{1,2}}){{%d,}}(?:{_DIGIT_WORDS})\b"
 
 STREETS = "street|st|road|rd|avenue|ave|boulevard|blvd|lane|ln|terrace|crescent|parkway|pkwy|highway|hwy"
 _LOOSE_STREETS = (
@@ -144,6 +144,13 @@ RULES = (
         r",? \d{1,4}[A-Za-z]?\b(?:, \d\w{0,5}(?: [A-Z]\w{1,20}){0,2})?",
         cased=True,
     ),
+    Rule(
+        ADDRESS,
+        "flat apt apartment",
+        rf"(?<!a )\b(?:flat|apt\.?|apartment) #?\d{{1,4}}[a-z]?\b{_NOT_AN_AMOUNT}"
+        r"(?! (?:bed|bath|fee|rate|per|a ))",
+        also=DIGIT,
+    ),
     Rule(ADDRESS, "box", r"\bp\.? ?o\.? box \d{1,6}"),
     Rule(
         ADDRESS,
@@ -230,13 +237,17 @@ RULES = (
         rf"(?=[.,]?(?:$|\n)|[.,] | (?:and|but|if|please|i)\b)",
     ),
     Rule(
-        SECRET, "phrase", r"\b(?:seed|recovery) phrase(?: is:?|:) (?P<it>(?:[a-z]{3,10},? ){5,23}[a-z]{3,10})"
+        SECRET,
+        "phrase words",  # a list of words with no grammar in it
+        r"\b(?:seed|recovery|backup) (?:phrase|words)\b.{0,30}? "
+        r"(?P<it>(?:(?!(?:the|and|you|are|was|can|have|that|with|for|your|not)\b)"
+        r"[a-z]{3,10}\b,? ?){6,24})(?<![, ])",
     ),
     Rule(
         ACCOUNT,
         "zero oh one two three four",
         also="zero five six seven eight nine double",
-        pattern=r"\b(?!one.{1,2}two.{1,2}three)" + _SPOKEN_DIGITS % 5,
+        pattern=r"\b(?!one.{1,2}two.{1,2}three|(?:oh.{1,2}){3})" + _SPOKEN_DIGITS % 3,
     ),
     Rule(SECRET, "pin code passcode", rf"\b(?:pin|code|passcode){_IS}(?P<it>{_SPOKEN_DIGITS % 2})"),
     Rule(PHONE, "800 888 877 866", r"\b(?:1-)?8\d\d-[A-Z\d]{2,7}(?:-[A-Z]{2,7})?\b", cased=True),

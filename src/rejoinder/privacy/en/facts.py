@@ -16,6 +16,7 @@ _WEEKDAYS = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 # Patterns lead with a character rather than a look-behind where they can: `re` then skips ahead to it.
 _FIGURE = r"\d(?<![\w.,].)[\d,]{0,12}(?:\.\d{1,2})?"
 _CURRENCIES = "dollars?|bucks|euros?|pounds?|cents|yen|credits?|points|usd|eur|gbp"
+MONEY_CUES = f"$ € {_CURRENCIES.replace('?', '')} dollar euro pound credit"
 _ONE_OF = rf"(?:\d(?<![\w.,].)\d{{0,5}}(?:[.,]\d{{1,3}})?|\b(?:{_NUMBER_WORDS}))"
 _COUNTED = "people|" + _with_plurals("person guest adult ticket seat room night item passenger")
 _SPAN_UNITS = _with_plurals("second minute min hour day week month year")
@@ -32,7 +33,7 @@ VALUES = (
         MONEY,
         DIGIT,
         rf"{_FIGURE}(?: ?(?:[€$]|(?:{_CURRENCIES})\b)|(?<=\d\d)k\b)",
-        also=f"$ € {DIGIT_BY_LETTER} {_CURRENCIES.replace('?', '')} dollar euro pound credit",
+        also=f"{MONEY_CUES} {DIGIT_BY_LETTER}",
     ),
     ValueRule(
         MONEY,
@@ -252,6 +253,8 @@ SENTENCES = (
     ),
 )
 CONDITIONAL = r"^\W*(?:\w{2,8}, )?(?:if|when|once|whenever|unless|in case|as long as|to \w{2,12} your)\b"
+NO_STATEMENT = r"\?|\b(?:i|me|my|please|pls|thanks?|sorry|confirm\w{0,5})\b"
+SOMEONE = r"\b(?:i|we|you|yours?|he|she|his|her)\b"
 HABITUAL = (
     r"\b(?:usually|typically|normally|generally|always|will never|was designed|was once"
     r"|(?:each|every) (?:day|week|month|year))\b"
@@ -282,26 +285,20 @@ OWN_CASE = (
         also="i",
     ),
 )
-# People come to a help desk with their case, so at the start any word of their affairs or troubles will do.
-OPENING_CUES = f"my our i me we t cant wont didnt never fails failing still to {_LABELS}"
-OPENING_CASE = (
-    r"\b(?:my(?! (?:name|fav|pleasure|day))|our|(?:am|was|did|have) i|do i have|told me|we were|i have an?"
-    rf"|i (?:was|never|(?:have |just )?(?:{_PAST}))|(?:ca|wo|has|have|is|did)n'?t|never|fails|failing|still"
-    rf"|(?:to|i) (?:book|reserve|order|cancel|change|move)|(?:{_LABELS}) \d+)\b"
-)
 HOW_TO = (
     r"^\W*(?:\w{2,8}[,!] )?(?:(?:how|where) (?:do|can|would)|can|could|may|do|what if) i "
     r"(?!get a|book|order|reserve|have a)"
 )
 # A rule is told in the simple present, of things in general. These tell of one occasion or one person.
 HAPPENED = (
-    r"\b(?:was|were|been|had|yesterday|ago|he|she|him|his|her)\b"
+    r"\b(?:was|were|been|had|yesterday|ago|he|she|him|his|her"
+    r"|ha(?:s|ve) (?:come|gone|run|\w{2,8}(?:[ew]n|ed)))\b"
     rf"|^(?:(?!\b(?:is|are|be|get)\b).)*?\b(?:{_PAST})"
     r"(?:\W*$| [$£€\d]| (?:an?|the|it|them|you|me|our|in|on|at|to|for|by|from|back|out|with)\b)"
 )
 AT_HAND = (
     r"\b(?:will|won't|hasn't|should (?:be|\w{3,9} by)|would be|tomorrow|tonight|today|now|still|since"
-    r"|due|left|to go|ready|overdue|overdrawn|remaining|with you|(?:this|next|last) \w{3,9}"
+    r"|due|left|to go|away|eta|ready|overdue|overdrawn|remaining|with you|(?:this|next|last) \w{3,9}"
     r"|(?:is|are) \w{2,12}ing (?:to|at|on|for|from)|(?:set|booked|scheduled|planned) for)\b|'ll\b"
 )
 _OF_THE_BUSINESS = (
@@ -317,7 +314,7 @@ TIMELESS = (
     r"|(?!the (?-i:[a-z])).{2,60}? (?:is|are|has|have|can|must|should)\b"
     r"|.{0,60}?\b(?:takes|runs|needs|starts|lasts|gives|requires|holds|supports|means|weighs|charge is)\b))"
 )
-PRICE_QUESTION = r"\bhow much\b|\b(?:price|cost|costs)\b"
+PRICE_QUESTION = r"\bhow much\b(?! (?:was|did|have)\b)|\b(?:price|cost|costs)\b"
 HOURS_QUESTION = r"\b(?:open|close|hours|price|fee|policy|do you|is there|are there)\b"
 PURCHASE_CUES = "my book order ride taxi cab reserve deliver send buy take total owe bill checkout ll"
 PROPER_NOUN = (

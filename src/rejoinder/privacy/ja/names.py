@@ -88,6 +88,30 @@ RULES = (
         maybe_public=True,
     ),
 )
+# A run of kanji and katakana, or a few hiragana that stand where a name could.
+RUN = (
+    rf"(?<![0-9{KANJI}{KATAKANA}])(?:[{KANJI}]{{1,4}} [{KANJI}]{{1,3}}(?![{KANJI}])"
+    rf"|[{KATAKANA}]{{2,12}}(?:[ ・][{KATAKANA}]{{2,12}}){{1,2}}"
+    rf"|(?:(?![様殿宛]|名義|{_RANKS})[{KANJI}{KATAKANA}])+)"
+    rf"|(?<![^、。!? \nの])(?:[ぁ-ん]{{2,5}} )?[ぁ-ん]{{2,4}}?(?=[のがはもにとで、{KANJI}]|って|ちゃん|くん)"
+)
+# Before anything else a lone kanji begins a verb.
+AFTER_ONE_KANJI = (
+    "で",
+    "が",
+    "は",
+    "の",
+    "も",
+    "を",
+    "に",
+    "と",
+    "って",
+    "くん",
+    "ちゃん",
+    "さん",
+    "、",
+    "。",
+)
 # A word that ends in one of these names a trade or a relation, not a person: 本屋さん, 店員さん.
 ROLE_ENDINGS = "屋員者署客師士家手長主人生係店社様同仕模多皆奥娘孫嫁姪甥母父兄姉弟妹達方優婦供那走労話神王姫"
 PUBLIC_TOPIC_CUES = words("映 優 監 演 曲 歌 芸 選 漫 説 ド ア 作 番 フ")
