@@ -83,3 +83,15 @@ def test_a_lesson_is_no_errand(screen):
         " steel arch in the world."
     )
     assert screen("Describe the history of the bridge.", lesson)[1] == ScreenedTurn(lesson)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Hola, mi pedido no ha llegado todavía", "Lo siento, los envíos tardan unos días.", "Vale, gracias"),
+        ("Meine Bestellung ist noch nicht da", "Die Lieferung dauert meistens drei Werktage."),
+        ("zaz dub kiq", "bub zaz"),
+    ],
+)
+def test_the_words_of_another_language_are_not_taken_for_names(screen, texts):
+    assert screen(*texts) == [ScreenedTurn(text) for text in texts]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from rejoinder.privacy.en.names import PUBLIC_TOPICS
+from rejoinder.privacy.lexicon import plain_words
 from rejoinder.privacy.passage import DOCTOR, FIRST_PERSON, Passage
 from rejoinder.privacy.patterns import NAME, Line, merged, remembered
 from rejoinder.privacy.values import Value
@@ -103,6 +104,8 @@ def _errand_length(opening: list[str]) -> int:
     if len(opening) < 2:
         return 0
     words = opening_features(opening)
+    if _is_in_another_language(words):
+        return 0
     errand = odds("errand", words)
     if not PUBLIC_TOPICS.isdisjoint(words):
         errand -= _PUBLIC_TOPIC
@@ -111,6 +114,13 @@ def _errand_length(opening: list[str]) -> int:
     if errand > _SURE_ERRAND_ABOVE:
         return _SURE_ERRAND_LENGTH
     return _ERRAND_LENGTH if errand > _ERRAND_ABOVE else 0
+
+
+def _is_in_another_language(words: set[str]) -> bool:
+    """Where unusual words are the rule, they are no sign of a name."""
+    latin = {word for word in words if len(word) > 2 and word.isalpha()}
+    is_japanese = any("ぁ" <= word <= "ん" for word in words)
+    return not is_japanese and 2 * len(latin & plain_words()) <= len(latin)
 
 
 def _is_a_lesson(request: str, answer: str) -> bool:
