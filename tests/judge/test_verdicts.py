@@ -1,3 +1,4 @@
+import gc
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -205,3 +206,11 @@ def test_assert_coherent():
         assert_coherent(["Where do you live?"], "Where do you live?")
     with pytest.raises(AssertionError, match="could not be judged"):
         assert_coherent(["Где ты живёшь?"], "В Москве.")
+
+
+@pytest.mark.parametrize("set_collector", [gc.disable, gc.enable])
+def test_judging_leaves_the_garbage_collector_as_it_was(set_collector):
+    set_collector()
+    was_enabled = gc.isenabled()
+    Judge.load("en").check("Where do you live?", "In Kyoto.")
+    assert gc.isenabled() == was_enabled

@@ -105,4 +105,4 @@ def open_session(model: Path | bytes) -> "InferenceSession":
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True) + 1e-12)
+    return vectors / np.sqrt(np.vecdot(vectors, vectors)[..., None] + 1e-12)
