@@ -7,7 +7,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -17,6 +17,7 @@ import numpy as np
 import xxhash
 
 from rejoinder import progress
+from rejoinder.collector import without_collecting
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.corpus import Corpus
 from rejoinder.lang import Language, get_language
@@ -83,6 +84,7 @@ def _shard(folder: Path, reading: Reading, job: tuple[int, bytes]) -> tuple[Path
     return shard, Ragged.load(shard, "turns").rows
 
 
+@without_collecting()
 def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
     tokenise = get_language(reading.language).tokenise
     screen = Screen(reading.language, reading.allow)
@@ -91,6 +93,7 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
         for id_, file, inherited, turns in json.loads(batch)
     ]
     spellings: dict[str, int] = defaultdict(count().__next__)
+    numbered = cache(lambda text: [spellings[token] for token in tokenise(text)])  # canned turns recur
     rows: list[list[int]] = []
     answers: list[tuple[int, str, bool]] = []
     tally: dict[str, Counter[str]] = {"redacted": Counter(), "withheld": Counter()}
@@ -106,7 +109,7 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
             elif turn.text.strip():
                 answers.append((len(rows) + position, turn.template or turn.text, bool(turn.template)))
         tally["redacted"].update(kind for turn in turns for kind in turn.redacted)
-        rows.extend([spellings[token] for token in tokenise(turn.text)] for turn in turns)
+        rows.extend(numbered(turn.text) for turn in turns)
 
     words = Ragged.from_rows(rows)
     words.save(out, "turns")
@@ -123,7 +126,8 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
     texts = Ragged.from_texts(text for _, text, _ in answers)
     texts.save(out, "answers")
     save_array(out, "answer_turns", np.array([turn for turn, _, _ in answers], np.int64))
-    save_array(out, "answer_keys", np.array([wording_key(text) for _, text, _ in answers], np.int64))
+    key_of = cache(wording_key)
+    save_array(out, "answer_keys", np.array([key_of(text) for _, text, _ in answers], np.int64))
     save_array(
         out,
         "answer_spellings",

@@ -1,16 +1,15 @@
 """The judge: builds an exchange's pair tree, and adds up the weights of the subtrees that occur in it."""
 
-import gc
 import math
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from numbers import Real
 from pathlib import Path
 
 from rejoinder import progress
 from rejoinder.bact import RuleSet, Tree
+from rejoinder.collector import without_collecting
 from rejoinder.conversation import Exchange, as_history
 from rejoinder.errors import InputError, ModelError
 from rejoinder.judge.associations import Associations
@@ -96,7 +95,7 @@ class Judge:
         while batch := list(islice(remaining, _BATCH)):
             obstacles = [self._obstacle(turns) for turns in batch]
             pairs = self.reader.pairs([turns for turns, why in zip(batch, obstacles, strict=True) if not why])
-            with _without_collecting():
+            with without_collecting():
                 trees = [why or relate(self.reader, next(pairs)).pair_tree() for why in obstacles]
             yield from trees
 
@@ -151,18 +150,6 @@ def within_reach(exchange: Exchange) -> list[str]:
         raise InputError(f"A reply must be a string, not {type(exchange.reply).__name__}.")
     spoken = (turn for turn in reversed(exchange.context) if turn and not turn.isspace())
     return [*list(islice(spoken, REACH))[::-1], exchange.reply]
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Analyses are many small objects with no cycles. Searching them for garbage took a tenth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _is_neutral(turns: Sequence[str]) -> bool:

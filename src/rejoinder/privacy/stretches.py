@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from rejoinder.privacy import lexicon
@@ -123,6 +123,7 @@ def _latin(line: Line, anchors: list[int]) -> Iterator[Stretch]:
             yield _described(line, start, end, shapes[left:right], tokens[first + left : first + right + 4])
 
 
+@lru_cache(maxsize=4096)
 def _shape(token: str, written: str, is_first: bool) -> str:
     """Letter case and word class, or the pattern of a code. Empty for a token that is nothing unusual."""
     if token == written and token in lexicon.plain_words() and token not in _JOINING:

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, repeat
 
 from rejoinder.privacy.en import wording as en
@@ -31,6 +31,7 @@ def odds(model: str, features: Iterable[str]) -> float:
     return sum(map(weights()[model].get, features, repeat(0))) / 100
 
 
+@lru_cache(maxsize=4096)
 def tag_of(token: str) -> str:
     """What stands for a word that is not grammar, so that a pattern learned of one holds for its like."""
     if token in en.TAGS:

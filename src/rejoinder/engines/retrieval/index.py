@@ -19,6 +19,7 @@ from rejoinder.vocabulary import Vocabulary
 
 LAST_TURN_ONLY = (1.0,)
 _COMMON_WORDS = 48  # about those in one turn of twenty; more would be a little quicker, and larger
+_FEWEST_SLOTS = 1024
 _ROWS_AT_ONCE = 12
 _IMPACTS_AT_ONCE = 1 << 20
 _BYTES_A_POSTING = 32  # four for the posting, and the rest of the budget left to the mapped corpus
@@ -170,7 +171,7 @@ class TurnIndex:
         )
 
     def _query(self, rows: Ragged, fields: np.ndarray, scales: np.ndarray) -> Query:
-        slots = 1 << (4 * len(rows.values)).bit_length()
+        slots = max(1 << (2 * len(rows.values)).bit_length(), _FEWEST_SLOTS)
         query = Query(np.zeros(slots, np.int32), np.zeros((slots, WINDOW), np.float32))
         kernels.fill_query(self.arrays.idf, rows, fields, scales, query)
         return query

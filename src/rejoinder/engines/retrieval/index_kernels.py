@@ -92,10 +92,11 @@ def fill_postings(turns: Ragged, first_word: int, postings: Ragged) -> None:
 
 @inlined
 def _slot(words: np.ndarray, word: int) -> int:
+    """Common words have low ids, so they seldom collide, and the one branch is easy to predict."""
     mask = len(words) - 1
-    slot = (word * 40503 >> 3) & mask
-    while words[slot] != word and words[slot] != 0:
-        slot = (slot + 1) & mask
+    slot = word & mask
+    while min(words[slot] ^ word, words[slot]):
+        slot = (slot + 37) & mask
     return slot
 
 
@@ -189,13 +190,15 @@ class Terms(NamedTuple):
 
 @inlined
 def _terms(index: Index, query: Query, emphasis: np.ndarray, scale: float) -> Terms:
-    most = len(query.words) * len(emphasis)
+    slots = np.nonzero(query.words)[0]
+    most = len(slots) * len(emphasis)
     terms = Terms(
         np.empty(most, np.int64), np.empty(most, np.uint16), np.zeros(2 * len(emphasis) + 1, np.int64)
     )
     count = 0
     for group in range(2 * len(emphasis)):
-        for slot, word in enumerate(query.words):
+        for slot in slots:
+            word = query.words[slot]
             weight = scale * emphasis[group // 2] * query.weights[slot, group // 2]
             if weight and (word >= len(index.common_impacts)) == group % 2:
                 terms.words[count], terms.levels[count] = word, np.ceil(weight / index.idf[word])

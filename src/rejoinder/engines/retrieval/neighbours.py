@@ -57,8 +57,8 @@ def find_neighbours(
     depths = np.minimum(index.arrays.depths[stimuli], WINDOW - 1)
 
     both_open = (depths == 0) & (turns == 1)
-    earlier = cosines[:, 1:, 1:]
-    covered = earlier.max(axis=1).sum(axis=1) + earlier.max(axis=2).sum(axis=1)
+    earlier = np.moveaxis(cosines[:, 1:, 1:], 0, -1).copy()  # NumPy is slow along a short last axis
+    covered = earlier.max(axis=0).sum(axis=0) + earlier.max(axis=1).sum(axis=0)
     return Neighbours(
         stimuli,
         _combine(cosines[:, 0, 0], by_meaning.of(stimuli)),

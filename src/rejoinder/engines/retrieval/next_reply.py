@@ -16,9 +16,9 @@ from rejoinder.engines.retrieval.next_reply_kernels import HASHED_ROWS, Bags, ad
 from rejoinder.ragged import Ragged
 from rejoinder.storage import damaged, load_array, save_array, within
 
-TURN_WIDTH = 96
+TURN_WIDTH = 64
 HIDDEN = 128
-WIDTH = 64
+WIDTH = 48
 REACH = 14  # turns
 # A history is four sums of turn vectors: the last turn, the one before it, and each side's earlier ones.
 _PARTS = 4

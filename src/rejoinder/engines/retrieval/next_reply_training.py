@@ -31,17 +31,17 @@ _WORDS = 16_384
 _LEAST_BATCH, _MOST_BATCH = 64, 256
 _STEPS_AN_EPOCH = 128  # which small logs get from smaller batches
 _STRETCH = 16  # turns
-_RIVALS = 256  # the commonest replies, which compete in every batch
-_EPOCHS = (4, 7.5)  # if no reply recurs, when more would learn them by heart, and if all do
+_RIVALS = 200  # the commonest replies, which compete in every batch
+_EPOCHS = (4, 6.3)  # if no reply recurs, when more would learn them by heart, and if all do
 _MOST_EXAMPLES = 2_000_000
-_SLOWING_SHARE = 0.7
-_FEATURE_DROPOUT = 0.35
+_SLOWING_SHARE = 0.5
+_FEATURE_DROPOUT = 0.25
 _HIDDEN_DROPOUT = 0.1
 _TURN_DROPOUT = 0.1
 _TURN_RATE = 0.2
 _REPLY_RATE = 0.15
 _FIRST_SQUARES = 2.0
-_FIRST_SPREAD = 0.05
+_FIRST_SPREADS = (0.2, 0.1, 0.1, 0.2)
 _LAYER_RATE = 0.004
 _LAYER_DECAY = 0.1
 _USUAL_REPLIES = 4096
@@ -75,13 +75,11 @@ def train_next_reply(index: TurnIndex, answers: Answers, held_out: np.ndarray) -
 def _untrained(words: int, random: np.random.Generator) -> Towers:
     """Hashed rows start at zero, so that a pair or a reply that was never seen says nothing."""
     towers = Towers(*(np.zeros(shape, np.float32) for shape in Towers.shapes(words)))
-    for array in (
-        towers.turn_vectors[HASHED_ROWS:],
-        towers.reply_vectors[HASHED_ROWS:],
-        towers.hidden_layer,
-        towers.projection,
-    ):
-        array[:] = random.standard_normal(array.shape, np.float32) * _FIRST_SPREAD
+    drawn = towers._replace(
+        turn_vectors=towers.turn_vectors[HASHED_ROWS:], reply_vectors=towers.reply_vectors[HASHED_ROWS:]
+    )
+    for array, spread in zip(drawn, _FIRST_SPREADS, strict=True):
+        array[:] = random.standard_normal(array.shape, np.float32) * spread
     return towers
 
 
