@@ -91,8 +91,11 @@ def public(data: Path, name: str) -> list[list[dict[str, str]]]:
 def errand_examples(checked: list[list[Row]], replies: list[Row], logs: dict) -> Iterator[Example]:
     random = Random(0)
     for rows in checked:
-        if any(row.mark == "!" for row in rows):
-            yield Example(opening_features([PLANTED.sub(r"\1", row.text) for row in rows]), True, 3)
+        texts = [PLANTED.sub(r"\1", row.text) for row in rows]
+        private = [at for at, row in enumerate(rows) if row.mark == "!" or PLANTED.search(row.text)]
+        yield Example(opening_features(texts), bool(private), 3)
+        if private:  # or a short conversation would pass for an FAQ's row
+            yield Example(opening_features(texts[: max(private[0] + 1, 2)]), True, 2)
     for is_ascii in (True, False):
         texts = [text for _, _, text in replies if text.isascii() == is_ascii and not text.islower()]
         news = [text for mark, _, text in replies if text.isascii() == is_ascii and mark == "!"]
@@ -338,7 +341,7 @@ def main() -> None:
     data = parser.parse_args().data
     checked = [
         conversation
-        for path in (*DEVELOPMENT, EXAMPLES / "conversations.txt")
+        for path in (*DEVELOPMENT, EXAMPLES / "conversations.txt", EXAMPLES / "general.txt")
         for conversation in marked(path)
     ]
     models = trained(checked, {name: public(data, name) for name in TASKS + CHATS}, data)

@@ -131,3 +131,12 @@ def test_help_imports_no_heavy_library():
     ).stdout.split()
     assert "rejoinder.cli.serve" in loaded
     assert not {"numpy", "numba", "spacy", "fastapi", "polars"}.intersection(loaded)
+
+
+def test_training_says_where_a_withheld_reply_is_and_allowing_it_brings_it_back(run, write_logs, tmp_path):
+    reply = "Your balance is $1,204.55. It was updated yesterday."
+    logs = write_logs([["Hello", "Hello! How can I help?"], ["What is my balance?", reply]])
+    out = run("train", logs, "-o", tmp_path / "bot").out
+    assert "logs.jsonl, conversation c1, turn 1: one customer's figures" in out
+    assert "1,204" not in out
+    assert "Learned 2 replies" in run("train", logs, "-o", tmp_path / "bot", "--allow", reply).out

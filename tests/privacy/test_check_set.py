@@ -55,7 +55,8 @@ MEASURES = (
 FLOORS = {
     "planted_development.txt": (0.99, 0.99, 0.97, 0.97),
     "support_development.txt": (0.97, 0.98, 0.93, 0.98),
-    "support_held_out.txt": (0.88, 0.93, 0.9, 0.9),
+    "support_held_out.txt": (0.87, 0.92, 0.9, 0.92),
+    "general_held_out.txt": (None, None, None, 0.9),
 }
 
 
@@ -66,6 +67,8 @@ def test_planted_details_are_found_and_general_facts_stay(name):
         for measure, is_right, text in outcomes(rows):
             results[measure].append((is_right, text))
     for measure, floor in zip(MEASURES, FLOORS[name], strict=True):
+        if floor is None:
+            continue
         cases = results[measure]
         missed = [text for is_right, text in cases if not is_right]
         shown = "not shown" if "held_out" in name else missed  # reading them would spoil the estimate

@@ -95,3 +95,30 @@ def test_a_lesson_is_no_errand(screen):
 )
 def test_the_words_of_another_language_are_not_taken_for_names(screen, texts):
     assert screen(*texts) == [ScreenedTurn(text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("How loud is the Quillo 300?", "42 dB on low and 61 dB on high."),
+        ("When did you open?", "In 1994, in Hull. There are now 140 shops."),
+        ("How many credits does the degree take?", "360."),
+        ("入会金はいくらですか", "3,300円です。"),
+    ],
+)
+def test_an_impersonal_question_and_its_answer_stay_whole(screen, row):
+    assert screen(*row) == [ScreenedTurn(text) for text in row]
+
+
+@pytest.mark.parametrize(
+    ("reply", "name"),
+    [
+        ("Hi Chance, which console is it?", "Chance"),
+        ("Oluwatobi, thanks for waiting.", "Oluwatobi"),
+        ("Luis is ten minutes away.", "Luis"),
+        ("早乙女様、ロックを解除いたしました。", "早乙女"),
+    ],
+)
+def test_a_name_that_nothing_announced_is_not_said(screen, reply, name):
+    turn = screen(*ERRAND, "Any news?", reply)[-1]
+    assert name not in f"{turn.text} {turn.template}"

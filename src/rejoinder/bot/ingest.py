@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache, partial
 from importlib.metadata import version
-from itertools import count
+from itertools import chain, count, islice
 from pathlib import Path
 from zlib import crc32
 
@@ -18,7 +18,7 @@ import xxhash
 
 from rejoinder import progress
 from rejoinder.collector import without_collecting
-from rejoinder.conversation import Conversation, Turn
+from rejoinder.conversation import Conversation, Source, Turn
 from rejoinder.corpus import Corpus
 from rejoinder.lang import Language, get_language
 from rejoinder.privacy import REDACTED, Screen, without_contacts
@@ -33,6 +33,7 @@ _FEWEST_TO_HOLD_OUT = 5000
 _HELD_OUT_ONE_IN = 50
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 200, 2000
 _SPEAKERS_NAMED = 8
+_WITHHELD_NAMED = 5
 _SENTENCE_OPENERS = frozenset('.!?"*:(-')  # a capital after one of these says nothing of the word itself
 
 
@@ -98,6 +99,7 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
     answers: list[tuple[int, str, bool]] = []
     tally: dict[str, Counter[str]] = {"redacted": Counter(), "withheld": Counter()}
     speakers: Counter[str] = Counter()
+    first_withheld: list[str] = []
     for conversation in conversations:
         positions = list(conversation.reply_positions(reading.speakers))
         turns = screen.screen(conversation, replies=set(positions))
@@ -106,6 +108,9 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
             speakers[original.role or original.speaker] += 1
             if turn.withheld:
                 tally["withheld"][turn.withheld] += 1
+                if len(first_withheld) < _WITHHELD_NAMED:
+                    file, id_ = map(without_contacts, (conversation.file, conversation.id))
+                    first_withheld.append(f"{Source(file, id_, position)}: {turn.withheld}")
             elif turn.text.strip():
                 answers.append((len(rows) + position, turn.template or turn.text, bool(turn.template)))
         tally["redacted"].update(kind for turn in turns for kind in turn.redacted)
@@ -116,6 +121,7 @@ def _write_shard(reading: Reading, batch: bytes, out: Path) -> None:
     save_json(out, "spellings", list(spellings))
     save_array(out, "uses", _count_uses(words, list(spellings)))
     save_json(out, "tally", tally)
+    save_json(out, "first_withheld", first_withheld)
     save_json(out, "speakers", list(speakers))
     counts = [(xxhash.xxh3_64_intdigest(ascii(name).encode()) >> 1, n) for name, n in speakers.items()]
     save_array(out, "speaker_counts", np.array(counts, np.int64).reshape(-1, 2))
@@ -188,7 +194,13 @@ def _merge_tallies(shards: list[Path], out: Path) -> None:
     for first, total in zip(firsts[busiest], totals[busiest], strict=True):
         number = np.searchsorted(starts, first, "right") - 1
         named[load_json(shards[number], "speakers")[first - starts[number]]] = int(total)
-    save_json(out, "tally", {**tally, "speakers": named, "other_speakers": len(totals) - len(named)})
+    withheld = list(
+        islice(chain.from_iterable(load_json(shard, "first_withheld") for shard in shards), _WITHHELD_NAMED)
+    )
+    others = len(totals) - len(named)
+    save_json(
+        out, "tally", {**tally, "first_withheld": withheld, "speakers": named, "other_speakers": others}
+    )
 
 
 def _hold_out(out: Path) -> None:

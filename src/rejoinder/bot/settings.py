@@ -23,6 +23,7 @@ class TrainingReport:
     other_speakers: int = 0
     redacted: dict[str, int] = field(default_factory=dict)
     withheld: dict[str, int] = field(default_factory=dict)
+    first_withheld: list[str] = field(default_factory=list)  # where the first few are in the logs, and why
     rules: int = 0
     rule_notes: list[str] = field(default_factory=list)
 

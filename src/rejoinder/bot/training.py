@@ -107,6 +107,7 @@ def _count(corpus: Corpus, report: TrainingReport) -> TrainingReport:
         other_speakers=tally["other_speakers"],
         redacted=tally["redacted"],
         withheld=tally["withheld"],
+        first_withheld=tally["first_withheld"],
     )
 
 

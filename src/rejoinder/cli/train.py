@@ -99,6 +99,9 @@ def _describe(report: "TrainingReport", chosen: bool) -> list[str]:
         lines.append(
             f"Withheld replies: {_tally(report.withheld)}. --allow TEXT keeps your own public details."
         )
+        lines += [f"  {place}" for place in report.first_withheld]
+        if (more := sum(report.withheld.values()) - len(report.first_withheld)) > 0:
+            lines.append(f"  and {more:,} more")
     if report.templates:
         lines.append(
             f"Said only with the present conversation's details: {counted(report.templates, 'reply')}."

@@ -18,7 +18,7 @@ _YEAR = lazy(r"(?:19|20)[0-9]{2}")
 _BEFORE_PLACE = lazy(en.BEFORE_PLACE)
 _PURCHASE_CUES = words(f"{en.PURCHASE_CUES} {ja.PURCHASE_CUES}")
 # Log odds. A sentence with a figure is held back on less evidence than one without.
-_FIGURES_ABOVE, _NEWS_ABOVE = -0.6, 0.0
+_FIGURES_ABOVE, _NEWS_ABOVE = -0.6, 0.6
 _LONG_REPLY, _IN_A_LONG_REPLY_ABOVE = 5, 2.5  # sentences, log odds
 _SURE_RULE_BELOW = -2.5  # only so sure a model overrules the patterns
 

@@ -73,6 +73,7 @@ def latin_names() -> frozenset[str]:
     return frozenset(word for word, name in _classes("en").items() if name in (COMMON, RARE, FAMILY, EITHER))
 
 
+@cache
 def also_names() -> frozenset[str]:
     """Dictionary words that some people are called by: Blessing, Marguerite."""
     return frozenset(word for word, name in _classes("en-dictionary").items() if name == EITHER)

@@ -7,6 +7,7 @@ from rejoinder.privacy.en.names import PUBLIC_TOPICS
 from rejoinder.privacy.lexicon import plain_words
 from rejoinder.privacy.passage import DOCTOR, FIRST_PERSON, Passage
 from rejoinder.privacy.patterns import NAME, Line, merged, remembered
+from rejoinder.privacy.strays import surest_stray
 from rejoinder.privacy.values import Value
 from rejoinder.privacy.wording import OPENING, odds, opening_features
 
@@ -14,6 +15,7 @@ LOOK_BACK = 40  # turns
 
 _ERRAND_ABOVE, _SURE_ERRAND_ABOVE = -2.5, 0.0  # log odds
 _PUBLIC_TOPIC, _LESSON = 3.5, 5.0  # what each takes from those odds
+_SURE_NEWS_ABOVE, _SURE_IN_QUESTION_ABOVE, _SURE_IN_ANSWER_ABOVE = 1.5, 1.0, 3.0
 _SHORTEST_LESSON = 300  # characters
 _ERRAND_LENGTH, _SURE_ERRAND_LENGTH = 8, 200  # turns
 _CASE_LENGTH = 20  # turns of the customer's
@@ -87,6 +89,8 @@ def read(
     """`turns` holds each turn's speaker and text."""
     readings: list[Reading] = []
     errand_end = _errand_length([text for _, text in turns[:OPENING]])
+    if errand_end and len(turns) == 2 and _is_an_faq_row(*(passage_of(text, (), False) for _, text in turns)):
+        errand_end = 0
     question = previous = None
     for speaker, text in turns:
         # A speaker may answer one question over several messages.
@@ -103,11 +107,11 @@ def _errand_length(opening: list[str]) -> int:
     """A conversation is an errand unless it opens as small talk does. In doubt, only its start is."""
     if len(opening) < 2:
         return 0
-    words = opening_features(opening)
-    if _is_in_another_language(words):
+    features = opening_features(opening)
+    if _is_in_another_language(features):
         return 0
-    errand = odds("errand", words)
-    if not PUBLIC_TOPICS.isdisjoint(words):
+    errand = odds("errand", features)
+    if not PUBLIC_TOPICS.isdisjoint(features):
         errand -= _PUBLIC_TOPIC
     if _is_a_lesson(*opening[:2]):
         errand -= _LESSON
@@ -116,10 +120,22 @@ def _errand_length(opening: list[str]) -> int:
     return _ERRAND_LENGTH if errand > _ERRAND_ABOVE else 0
 
 
-def _is_in_another_language(words: set[str]) -> bool:
+def _is_an_faq_row(question: Passage, answer: Passage) -> bool:
+    """A lone question in which no one speaks of their own affairs is general, unless the models are sure."""
+    return not (
+        question.raises_case
+        or question.names
+        or question.is_about_oneself
+        or any(sentence.odds > _SURE_NEWS_ABOVE for sentence in answer.sentences)
+        or surest_stray(question.line, question.sentence_at) > _SURE_IN_QUESTION_ABOVE
+        or surest_stray(answer.line, answer.sentence_at) > _SURE_IN_ANSWER_ABOVE
+    )
+
+
+def _is_in_another_language(cues: set[str]) -> bool:
     """Where unusual words are the rule, they are no sign of a name."""
-    latin = {word for word in words if len(word) > 2 and word.isalpha()}
-    is_japanese = any("ぁ" <= word <= "ん" for word in words)
+    latin = {word for word in cues if len(word) > 2 and word.isalpha()}
+    is_japanese = any("ぁ" <= word <= "ん" for word in cues)
     return not is_japanese and 2 * len(latin & plain_words()) <= len(latin)
 
 

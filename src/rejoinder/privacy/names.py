@@ -55,11 +55,13 @@ class Name(NamedTuple):
 def find_names(line: Line, asked: bool = False, with_guesses: bool = True) -> tuple[list[Name], list[Name]]:
     """The names in a turn, and the unknown words that may be.
 
-    `asked`: the turn before asked for a name. Guesses are the names that no wording announces.
+    `asked`: the turn before asked for a name. Guesses are the rarer names that no wording announces.
     """
     names = []
     unusual = line.cues - lexicon.plain_words()
     listed = unusual and lexicon.latin_names() & unusual
+    # "Hi Chance": a capital in mid-sentence makes a word that is also a name worth a look.
+    unusual |= {word for word in lexicon.also_names() & line.cues if f" {word.title()}" in line.plain}
     is_public = not en.PUBLIC_TOPICS.isdisjoint(line.cues)
     if not line.lower.isascii() or (listed and not is_public):
         rules = _RULES
@@ -73,15 +75,17 @@ def find_names(line: Line, asked: bool = False, with_guesses: bool = True) -> tu
         names += _answered(line)
     if unusual and line.plain[-1].isalpha() and lexicon.is_latin(line.plain):
         names += _signed(line)
-    if not with_guesses or is_public or not unusual or (not listed and line.plain == line.lower):
+    if is_public or not unusual or (not listed and line.plain == line.lower):
         return names, []
+    if not with_guesses:
+        listed = {word for word in listed if word_class(word) == COMMON and word.title() in line.plain}
     if listed:
         names += _mentioned(line, listed)
     unknown = _capitalised(line, unusual)
     for name in unknown:
         if _is_set_apart(line, name) and could_be_a_person(line, name):
             names.append(name._replace(maybe_public=True))
-    return names, unknown
+    return names, unknown if with_guesses else []
 
 
 def _capitalised(line: Line, unusual: Set[str]) -> list[Name]:
@@ -204,6 +208,8 @@ def _is_latin_name(line: Line, start: int, end: int, strength: str) -> bool:
     kind = word_class(word)
     if kind == UNLISTED and "-" in word:
         kind = word_class(word.partition("-")[0])
+    if kind == ORDINARY and strength == ADDRESSED and _has_capital(line, start, end):
+        kind = EITHER if word in lexicon.also_names() and _CLAUSE_END.regex.match(line.lower, end) else kind
     if len(word) < 2 or (kind == ORDINARY and strength not in (STATED, TITLED)):
         return False
     capital = _has_capital(line, start, end)

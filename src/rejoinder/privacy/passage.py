@@ -31,6 +31,7 @@ from rejoinder.privacy.values import COUNT, DAY, DURATION, END, PLACE, TIME, VAG
 DOCTOR = "doctor"  # the kind of a name that follows "Dr."
 FIRST_PERSON = words("i my our 私 僕")
 
+_OWN = words("my mine me our 私 僕")
 _VALUES = RuleBook((*en.VALUES, *ja.VALUES))
 _OWN_CASE = RuleBook((*en.OWN_CASE, *ja.OWN_CASE))
 _NUMBERS = en.NUMBERS | ja.NUMBERS
@@ -104,6 +105,12 @@ class Passage:
         return bool(self.private) or (
             _OWN_CASE.match_any(self.line) and not _HOW_TO.regex.search(self.line.lower)
         )
+
+    @property
+    def is_about_oneself(self) -> bool:
+        """Anyone may ask "How do I pay?", but "Did I pay?" is one person's question."""
+        cues = self.line.cues
+        return not _OWN.isdisjoint(cues) or ("i" in cues and not _HOW_TO.regex.search(self.line.lower))
 
     @remembered
     def asks_end(self) -> bool:

@@ -1,5 +1,6 @@
 """Which unusual stretches of a turn are private: names, addresses and codes with no label or known format."""
 
+import math
 from collections.abc import Callable
 
 from rejoinder.privacy.lexicon import FAMOUS
@@ -31,6 +32,18 @@ def find_strays(line: Line, taken: Cover, sentence_at: Callable[[int], Sentence]
             private.append(Span(*stretch[:3]))
             taken.add(stretch.start, stretch.end)
     return private
+
+
+def surest_stray(line: Line, sentence_at: Callable[[int], Sentence]) -> float:
+    """The log odds of the stretch that is likeliest to be private."""
+    nothing = Cover(line)
+    return max(
+        (
+            odds("stray", stretch.features + context_of(stretch, nothing, sentence_at(stretch.start).odds))
+            for stretch in unusual_stretches(line, nothing)
+        ),
+        default=-math.inf,
+    )
 
 
 def context_of(stretch: Stretch, private: Cover, personal_odds: float) -> list[str]:

@@ -43,6 +43,8 @@ _FIGURE = lazy(
 _JAPANESE_RUN = lazy(ja.RUN)
 _JOINING = en.LINKS | en.MONTH_NAMES
 _SENTENCE_ENDS = frozenset('^.!?\n:"(')
+_JAPANESE_UNITS = frozenset("円年万人名個点回枚台件単")
+_BEFORE_A_YEAR = words("in since until")
 _MANY = 200
 _MOST_TOKENS = 10
 
@@ -103,6 +105,8 @@ def _latin(line: Line, anchors: list[int]) -> Iterator[Stretch]:
         if not 0 <= at < len(matches):
             return ""
         start, end = matches[at].span()
+        if tokens[at + 2].isdigit() and _is_measured(*tokens[at + 1 : at + 4]):
+            return ""
         return _shape(tokens[at + 2], line.plain[start:end], tokens[at + 1] in _SENTENCE_ENDS)
 
     last = 0
@@ -121,6 +125,13 @@ def _latin(line: Line, anchors: list[int]) -> Iterator[Stretch]:
         if _stands_out(shapes[left:right]):
             start, end = matches[first + left].start(), matches[first + right - 1].end()
             yield _described(line, start, end, shapes[left:right], tokens[first + left : first + right + 4])
+
+
+def _is_measured(before: str, figure: str, after: str) -> bool:
+    """A year, or a figure with a Japanese unit, is no code."""
+    return after in _JAPANESE_UNITS or (
+        before in _BEFORE_A_YEAR and "1500" <= figure < "2100" and len(figure) == 4
+    )
 
 
 @lru_cache(maxsize=4096)

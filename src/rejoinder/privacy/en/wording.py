@@ -29,7 +29,10 @@ TAGS = {word: word for word in GRAMMAR} | {
     word: tag for tag, listed in _CLASSES.items() for word in listed.split()
 }
 
-UNITS = "[ap]m|k|gb|mb|tb|kg|mg|ml|cm|mm|km|kwh|mbps|p|hrs?|mins?"
+UNITS = (
+    "[ap]m|k|gb|mb|tb|kg|mg|ml|cm|mm|km|kwh|mbps|p|hrs?|mins?"
+    "|[kmg]?hz|[kg]bps|[gw]|db|atm|mah|lbs?|oz|ft|fps|mph|rpm"
+)
 MONTH_NAMES = words(MONTHS)
 STREET_WORDS = words(f"{STREETS} drive close court way place")
 STARTS = words("flat apt unit block rue van von de")

@@ -57,6 +57,11 @@ RULES = (
         also="さ ゃ く",
         maybe_public=True,
     ),
+    NameRule(
+        STATED,
+        "様",
+        rf"(?<![^、。!\n]){_NOT_A_NAME}(?P<it>[{KANJI}]{{2,3}}(?<![者員客生主人社族位])|[ぁ-ん]{{3,5}})様、",
+    ),
     NameRule(LISTED, "先 長 任 師 君 氏 殿", rf"{_NAME}(?:{_RANKS})", maybe_public=True),
     NameRule(
         ADDRESSED, "担", rf"担当者?[のは:、 ] ?{_NAME}(?=です|でございます|が|より|から|まで|[。)\n]|$)"
