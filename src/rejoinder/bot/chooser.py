@@ -9,6 +9,7 @@ import numpy as np
 
 from rejoinder import progress
 from rejoinder.bot.proposers import STORED, appraised
+from rejoinder.collector import without_collecting
 from rejoinder.engines import Proposal
 from rejoinder.errors import ModelError
 from rejoinder.wording import wording_key
@@ -71,6 +72,7 @@ def rival_histories(retrieval: "RetrievalEngine", held_out: np.ndarray) -> dict[
     }
 
 
+@without_collecting()
 def learn_weights(
     retrieval: "RetrievalEngine", held_out: np.ndarray, rivals: Mapping[int, list[Proposal]], threads: Workers
 ) -> dict[str, float]:

@@ -20,7 +20,7 @@ _WRITES_LATIN = {"en": True, "ja": False}
 _TOPIC_REACH = 8  # turns on either side of a mention of a film, a song or a team
 _MOST_SLOTS = 12
 _NO_REPLY = "not a reply"
-_REMEMBERED = 1024  # turns
+_REMEMBERED = 4096  # turns
 
 
 class ScreenedTurn(NamedTuple):

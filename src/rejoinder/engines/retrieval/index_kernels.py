@@ -19,7 +19,7 @@ WINDOW = 8  # turns of history that a query holds, the latest first
 LEVELS = 255
 _FULL = 65_535  # the highest ceiling
 _QUERY_LEVELS = 190  # leaves room under _FULL for all the common words' rounding
-_BLOCK = 16_384  # turns scored at a time, so that their sums stay in the first-level cache
+_BLOCK = 32_768  # turns at a time, so that their ceilings stay in the processor's cache
 _CHUNK = 512  # turns passed over at once where none can enter the top k
 _TIE = 2e-6  # scores this close are equal in float32, and the earlier turn wins
 

@@ -35,13 +35,11 @@ _RIVALS = 200  # the commonest replies, which compete in every batch
 _EPOCHS = (4, 6.3)  # if no reply recurs, when more would learn them by heart, and if all do
 _MOST_EXAMPLES = 2_000_000
 _SLOWING_SHARE = 0.5
-_FEATURE_DROPOUT = 0.25
-_HIDDEN_DROPOUT = 0.1
-_TURN_DROPOUT = 0.1
+_DROPOUT = 0.35  # of the words and pairs of a history
 _TURN_RATE = 0.2
 _REPLY_RATE = 0.15
 _FIRST_SQUARES = 2.0
-_FIRST_SPREADS = (0.2, 0.1, 0.1, 0.2)
+_FIRST_SPREADS = (0.2, 0.1, 0.1, 0.2)  # of each array of the towers
 _LAYER_RATE = 0.004
 _LAYER_DECAY = 0.1
 _USUAL_REPLIES = 4096
@@ -101,22 +99,19 @@ class _Learner:
         depths = np.minimum(self._index.depths[stimuli], REACH - 1).astype(np.int64)
         read, last = turns_to_read(stimuli, depths)
         turn_bags = towers.bags(self._index.turns, read)
-        kernels.drop_features(turn_bags, self._dropout(turn_bags.weights.shape, _FEATURE_DROPOUT))
+        kernels.drop_features(turn_bags, self._dropout(len(turn_bags.weights)))
         turns = np.tanh(summed(turn_bags, towers.turn_vectors))
-        kept = self._dropout(turns.shape, _TURN_DROPOUT)
         part_bags = history_parts(last, depths)
-        parts = summed(part_bags, turns * kept).reshape(len(batch), -1)
-        hidden = parts @ towers.hidden_layer[:-1] + towers.hidden_layer[-1]
-        gate = self._dropout(hidden.shape, _HIDDEN_DROPOUT) * (hidden > 0)
-        hidden *= gate
+        parts = summed(part_bags, turns).reshape(len(batch), -1)
+        hidden = np.maximum(parts @ towers.hidden_layer[:-1] + towers.hidden_layer[-1], 0)
 
         wanted_gradient = self._match(batch, hidden @ towers.projection, pace)
 
-        hidden_gradient = wanted_gradient @ towers.projection.T * gate
+        hidden_gradient = wanted_gradient @ towers.projection.T * (hidden > 0)
         parts_gradient = hidden_gradient @ towers.hidden_layer[:-1].T
         turns_gradient = np.zeros_like(turns)
         kernels.spread(part_bags, parts_gradient.reshape(-1, turns.shape[1]), turns_gradient)
-        self._turn_table.descend(turn_bags, turns_gradient * kept * (1 - turns * turns), pace)
+        self._turn_table.descend(turn_bags, turns_gradient * (1 - turns * turns), pace)
         self._layers[0].descend(np.vstack([parts.T @ hidden_gradient, hidden_gradient.sum(axis=0)]), pace)
         self._layers[1].descend(hidden.T @ wanted_gradient, pace)
 
@@ -136,17 +131,17 @@ class _Learner:
         scores += np.log(stands_for).astype(np.float32)
         # But not if it was said nearby: it then shares the history's topic.
         is_nearby = np.abs(batch[:, None] - replies[sampled]) < _STRETCH
-        scores[:, sampled] -= (is_nearby & (right[:, None] != sampled)) * np.float32(1000)
+        histories, unfair = np.nonzero(is_nearby & (right[:, None] != sampled))
+        scores[histories, sampled[unfair]] = -np.inf
 
         errors = _softmax(scores)
         errors[np.arange(len(batch)), right] -= 1
         self._reply_table.descend(bags, errors.T @ wanted, pace)
         return errors @ vectors
 
-    def _dropout(self, shape: tuple[int, ...], share: float) -> np.ndarray:
-        size = int(np.prod(shape))
-        draws = self._random.bit_generator.random_raw(size // 8 + 1).view(np.uint8)[:size].reshape(shape)
-        return (draws >= round(256 * share)) * np.float32(1 / (1 - share))
+    def _dropout(self, size: int) -> np.ndarray:
+        draws = self._random.bit_generator.random_raw(size // 8 + 1).view(np.uint8)
+        return (draws >= round(256 * _DROPOUT)) * np.float32(1 / (1 - _DROPOUT))
 
 
 class _Table:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 _TOKEN = re.compile(
     r"""
-      (?:[A-Za-z]\.){2,}                    # p.m.  U.S.
+    [ ]?+(
+      [A-Za-z]++(?![^ ,?!])                 # a plain word, which is most tokens and so comes first
+    | (?:[A-Za-z]\.){2,}                    # p.m.  U.S.
     | (?:Mrs?|Ms|Dr|St|Prof|vs)\.
     | \d+(?:[.,:/]\d+)+\w*                  # 6:30pm  1,000.50
     | https?://[^\s<>"]*[\w/]
@@ -14,6 +16,7 @@ _TOKEN = re.compile(
     | [:;]-?[()DPp](?!\w)                   # :)
     | \.{2,} | --+
     | \S[\u0300-\u036f\ufe0f\U0001f3fb-\U0001f3ff]*(?:\u200d\S\ufe0f?)*    # a mark, or a whole emoji
+    )
     """,
     re.VERBOSE,
 )
