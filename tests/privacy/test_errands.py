@@ -52,6 +52,20 @@ def test_brands_rules_and_courtesies_stay(screen, reply):
     assert screen(*ERRAND, "What now?", reply)[-1] == ScreenedTurn(reply)
 
 
+@pytest.mark.parametrize(
+    ("question", "reply", "is_withheld"),
+    [
+        ("Is my bike ready?", "Yes, it is ready for pickup.", True),
+        ("Balance?", "$342.18", True),
+        ("ポイントはどれくらいありますか", "現在2,735ポイントございます。", True),
+        ("Is my data safe?", "Yes, everything is encrypted.", False),
+        ("五十嵐です", "何名様でしょうか？", False),
+    ],
+)
+def test_what_was_looked_up_is_held_back_even_in_a_lone_exchange(screen, question, reply, is_withheld):
+    assert bool(screen(question, reply)[1].withheld) is is_withheld
+
+
 def test_a_booking_read_back_is_never_a_fixed_reply(screen):
     turn = screen(
         "Book the Tamarind for 2 at 7 pm", "Please confirm: a table for 2 at 7 pm at the Tamarind."

@@ -7,18 +7,19 @@ from rejoinder.privacy.evidence import CERTAIN, LIKELY, QUOTE
 from rejoinder.privacy.ja import facts as ja
 from rejoinder.privacy.mentions import Past, Reading
 from rejoinder.privacy.passage import DOCTOR
-from rejoinder.privacy.patterns import CASE_NEWS, NAME, Cover, Line, Span, lazy, words
+from rejoinder.privacy.patterns import CASE_NEWS, NAME, STATUS, Cover, Line, Span, lazy, words
 from rejoinder.privacy.sentences import TIMELESS, Sentence
 from rejoinder.privacy.values import COUNT, DAY, DURATION, MONEY, PLACE, TIME, VAGUE, Value
 
 _PRICE_QUESTION = lazy(f"{en.PRICE_QUESTION}|{ja.PRICE_QUESTION}")
 _LABELLED = ("room", "flight", "tickets")  # roles of a count
 _SOMEONE = lazy(f"{en.SOMEONE}|{ja.SOMEONE}")
+_ASKS_STATE, _TELLS_STATE = lazy(en.ASKS_STATE), lazy(en.TELLS_STATE)
 _YEAR = lazy(r"(?:19|20)[0-9]{2}")
 _BEFORE_PLACE = lazy(en.BEFORE_PLACE)
 _PURCHASE_CUES = words(f"{en.PURCHASE_CUES} {ja.PURCHASE_CUES}")
 # Log odds. A sentence with a figure is held back on less evidence than one without.
-_FIGURES_ABOVE, _NEWS_ABOVE = -0.6, 0.6
+_FIGURES_ABOVE, _NEWS_ABOVE = -0.6, 0.5
 _LONG_REPLY, _IN_A_LONG_REPLY_ABOVE = 5, 2.5  # sentences, log odds
 _SURE_RULE_BELOW = -2.5  # only so sure a model overrules the patterns
 
@@ -31,12 +32,23 @@ def claims_in_force(reading: Reading, sentences: list[Sentence], filled: list[Va
         for claim in passage.claims
         if claim.kind != CASE_NEWS or (not passage.is_on_public_topic and reading.is_in_a_case)
     ]
+    if reading.question and sentences and _tells_a_state(reading.question.passage.line, sentences[0]):
+        claims.append(Span(sentences[0].start, sentences[0].end, STATUS))
     if passage.in_errand and reading.question:
         slots = Cover(passage.line, filled)
         for sentence in sentences:
             if not slots.touches(sentence.start, sentence.end) and _leans_personal(reading, sentence):
                 claims.append(Span(sentence.start, sentence.end, CASE_NEWS))
     return claims
+
+
+def _tells_a_state(question: Line, answer: Sentence) -> bool:
+    return bool(
+        "my" in question.cues
+        and _TELLS_STATE.regex.match(answer.lower)
+        and _ASKS_STATE.regex.search(question.lower)
+        and not answer.is_hedged
+    )
 
 
 def is_in_first_person(line: Line) -> bool:

@@ -247,8 +247,10 @@ def _japanese_shapes(run: str) -> list[str]:
     """Empty for a dictionary word that is no one's name."""
     kind = lexicon.usage(run)
     script = "hiragana" if run[0] < "ァ" else "katakana" if run[0] < "一" else "kanji"
-    if kind in (ORDINARY, WORD) or (
-        kind == UNLISTED and ((script == "hiragana" and " " not in run) or len(run) < 2)
+    if (
+        kind in (ORDINARY, WORD)
+        or run[0] == "何"
+        or (kind == UNLISTED and ((script == "hiragana" and " " not in run) or len(run) < 2))
     ):
         return []
     shapes = [f"{script} {kind}", f"{script} of {min(len(run), 7)}"]

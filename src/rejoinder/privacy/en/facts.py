@@ -274,6 +274,8 @@ GENERAL = (
 )
 _DEALT = "owe|paid|charged|ordered|booked"
 OWN_CASE = (
+    Rule("", "balance owe left", r"\b(?:balance(?! bikes?\b| transfers?\b)|owe|left to pay)\b"),
+    Rule("", "was where", rf"\b(?:was|where(?:'s| is)) the (?:{_RECORDS})\b", also=_RECORDS),
     Rule("", "my", rf"my(?<!\w..) (?:[\w'-]{{1,15}} ){{0,3}}?(?:{_RECORDS})\b", also=_RECORDS),
     Rule("", _DEALT, rf"\bi(?: \w{{3,5}})? (?:{_DEALT})\b", also="i"),
     Rule(
@@ -381,6 +383,12 @@ CLAIMS = (
         rf"\b(?:it|the (?:\w{{3,12}} )?(?:{_RECORDS}))(?:{_LINKING})? (?:{_STATE}){_NOT_A_RULE}",
     ),
 )
+# A question that an agent answers by looking the customer up, and the start of such an answer.
+ASKS_STATE = (
+    r"(?:^|[.,!?] )(?:(?:was|were|has|have|did) my |(?:is|are) my (?:\w{2,12} ){1,3}"
+    r"(?:ready|done|finished|fixed|in|back|here|there|approved|on its way)(?: yet)?\?)"
+)
+TELLS_STATE = r"\W*(?:yes|yep|yeah|no(?! problem| worries)|nope|not yet|it|they)\b"
 VALUE_CUES = (
     f"{DIGIT}|{_WEEKDAYS}|{MONTHS.replace('may|', '')} tomorrow tonight yesterday dollars pounds euros"
 )

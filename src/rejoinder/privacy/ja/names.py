@@ -118,7 +118,9 @@ AFTER_ONE_KANJI = (
     "。",
 )
 # A word that ends in one of these names a trade or a relation, not a person: 本屋さん, 店員さん.
-ROLE_ENDINGS = "屋員者署客師士家手長主人生係店社様同仕模多皆奥娘孫嫁姪甥母父兄姉弟妹達方優婦供那走労話神王姫"
+ROLE_ENDINGS = (
+    "屋員者署客師士家手長主人生係店社様同仕模多皆奥娘孫嫁姪甥母父兄姉弟妹達方優婦供那走労話神王姫名"
+)
 PUBLIC_TOPIC_CUES = words("映 優 監 演 曲 歌 芸 選 漫 説 ド ア 作 番 フ")
 PUBLIC_TOPICS = (
     "映画|[俳女声]優|監督|[主出]演|演[技じ]|曲|歌|芸[人能]|選手|漫画|小説|ドラマ|アニメ|アイドル|作[品家]"
