@@ -234,6 +234,69 @@ def test_larger_logs_teach_the_bot_what_follows_a_turn_that_it_has_never_seen(co
         assert bot.reply([opening, first, "zzyzx", second, "no"]).text == last
 
 
+PRICES = {"kettle": 25, "toaster": 30, "lamp": 45, "desk": 150, "tent": 90, "rug": 70}
+OFFER = ["My lamp arrived broken", "Would you like a replacement?"]
+
+
+@pytest.fixture(scope="module")
+def shop(conversations):
+    closing = ["thanks", "Anything else I can help with?"]
+    scripts = [
+        *(
+            [f"Do you sell a {name}?", "Yes, we do.", "How much?", f"The {name} costs ${price}.", *closing]
+            for name, price in PRICES.items()
+        ),
+        [*OFFER, "yes", "A replacement will be sent out.", *closing],
+        [*OFFER, "no", "Then I will refund you.", *closing],
+    ]
+    return Bot.train(conversations(random.Random(0).choices(scripts, k=1800)), speakers="B", workers=1)
+
+
+@pytest.mark.parametrize("name", PRICES)
+def test_a_large_bot_quotes_the_product_that_was_named_however_it_is_asked(shop, name):
+    assert shop.reply(f"How much is a {name}?").text == f"The {name} costs ${PRICES[name]}."
+
+
+@pytest.mark.parametrize("turn", ["asdf qwer", "What is the capital of France?"])
+def test_an_unrelated_turn_is_not_taken_for_the_answer_to_a_closed_question(shop, turn):
+    assert shop.reply([*OFFER, turn]).abstained
+
+
+def test_a_known_question_outweighs_what_usually_comes_next(shop):
+    history = ["Do you sell a kettle?", "Yes, we do.", "How much?", "The kettle costs $25.", OFFER[0]]
+    assert shop.reply(history).text == OFFER[1]
+
+
+@pytest.mark.parametrize("turn", ["ぬぬぬ", "ぽぽぽぽ", "あqwせdrftgyふじこ"])
+def test_a_japanese_bot_abstains_on_gibberish(japanese_desk, turn):
+    assert japanese_desk.reply(turn).abstained
+    assert japanese_desk.reply("何時まで開いていますか").text == "10時から19時までです。"
+
+
+@pytest.fixture(scope="module")
+def japanese_desk(conversations):
+    rows = [
+        ["営業時間は？", "10時から19時までです。"],
+        ["残高を教えてください", "会員番号をお願いします。"],
+        ["どうも", "ご用件をどうぞ。"],
+    ]
+    return Bot.train(conversations(rows))
+
+
+def test_a_blocked_reply_is_blocked_for_every_name_and_the_name_is_not_kept(conversations, tmp_path):
+    said = "Sorry Carla, I'll chase it up."
+    bot = Bot.train(
+        conversations([["My order is late, I'm Carla Mendes", said], ["Hello", "Hello! How can I help?"]])
+    )
+    history = "I'm Zoe, my order is late"
+    assert bot.reply(history).text == "Sorry Zoe, I'll chase it up."
+    blocked = bot.with_blocked(said)
+    assert all(blocked.reply(history, engine).abstained for engine in (None, "ir-status"))
+    assert "carla" not in str(blocked._settings.blocked)
+    assert not blocked.with_blocked(said, False).reply(history).abstained
+    assert not bot.with_blocked("Sorry, I'll chase it up and call you back today.").reply(history).abstained
+
+
 def test_the_whole_bot_doubles_ir_status_on_the_support_desk(public_data):
     folder = public_data / "conversations"
     bot = Bot.train(read_logs(folder / "en" / "task-star.jsonl.gz"), speakers="B")

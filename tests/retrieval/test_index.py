@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -83,6 +85,18 @@ def test_cosines_compare_every_turn_of_both_windows(case):
         for field, text in enumerate(reversed(history)):
             expected = case.cosines(text)[turns - back] * (case.depths[turns] >= back)
             assert cosines[:, back, field] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_words_initiative_is_how_often_a_reply_is_first_to_use_it(case):
+    uses, first_uses, said = Counter(), Counter(), set()
+    for text, depth in zip(case.texts, case.depths, strict=True):
+        words, said = set(text.split()), said if depth else set()
+        if depth:
+            uses.update(words)
+            first_uses.update(words - said)
+        said |= words
+    expected = [np.log((first_uses[word] + 1) / (uses[word] + 1)) for word in WORDS]
+    assert case.index.initiative[case.index.vocabulary.encode(WORDS)] == pytest.approx(expected, abs=1e-5)
 
 
 def test_an_excluded_range_is_never_found(case):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from rejoinder import progress
 from rejoinder.bot.choice import choose
+from rejoinder.bot.objections import is_blocked
 from rejoinder.bot.proposers import Proposers, is_safe
 from rejoinder.bot.reply import CHOSEN, Candidate, Reply
 from rejoinder.bot.settings import FORMAT_VERSION, KIND, Settings, TrainingReport, blocked_in
@@ -174,11 +175,12 @@ class Bot:
         return self._own_judge or Judge.load(self.language)
 
     def with_blocked(self, text: str, blocked: bool = True) -> "Bot":
-        """A bot that never gives this reply, in any case or punctuation; or that may again."""
+        """A bot that never gives this reply, in any case or punctuation or to any name; or that may again."""
         wording, others = plain_wording(text), set(self._settings.blocked)
         if not wording:
             raise InputError("The reply to block is empty. Give its text.")
-        wordings = others | {wording} if blocked else others - {wording}
+        named = self._proposers.wordings_of(text)
+        wordings = others | named if blocked else others - named - {wording}
         return replace(self, _settings=replace(self._settings, blocked=sorted(wordings)))
 
     def with_fallback(self, line: str) -> "Bot":
@@ -233,9 +235,7 @@ class Bot:
             raise InputError(f"This bot has no engine {engine!r}. Choose from: {', '.join(engines)}.")
         for count in (top, top + len(blocked) + _SPARE_PROPOSALS):
             proposals = engines[engine].propose(history, count)
-            allowed = [
-                each for each in proposals if is_safe(each) and plain_wording(each.text) not in blocked
-            ]
+            allowed = [each for each in proposals if is_safe(each) and not is_blocked(each, blocked)]
             if len(allowed) == len(proposals):
                 break
         return allowed[:top]

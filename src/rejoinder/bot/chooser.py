@@ -34,6 +34,7 @@ DEFAULT_WEIGHTS = {
     "already_said": 0.0,
     "said_before": 0.0,
     "rarest_new_word": 0.0,
+    "unprompted": -1.0,
     "log_length": 0.0,
     "log_count": 0.0,
     "unique": 0.0,

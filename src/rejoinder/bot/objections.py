@@ -7,6 +7,7 @@ from rejoinder.wording import plain_wording
 
 _LEAST_LIKENESS = 0.35  # of the last turn to a logged one
 _ENOUGH_FOLLOWERS = 3
+_OPEN_QUESTION = 0.05  # the share of its answers that are new
 _PLAUSIBLE = 0.02
 _LIKELY = 0.1  # next-reply probability at which the logs vouch fully for a reply
 _SAME_SITUATION = (0.45, 0.75)  # the likenesses at which they begin to, and do so fully
@@ -25,6 +26,12 @@ def trust(proposal: Proposal) -> float:
     return min(1, max(by_situation, proposal.features.get("probability", 0) / _LIKELY))
 
 
+def is_blocked(proposal: Proposal, blocked: Collection[str]) -> bool:
+    return bool(blocked) and any(
+        plain_wording(text) in blocked for text in (proposal.text, proposal.template) if text
+    )
+
+
 class Objections:
     def __init__(self, history: Sequence[str], blocked: Collection[str]) -> None:
         recent = [plain_wording(turn) for turn in history[: -2 * _OWN_TURNS_RECALLED - 2 : -1]]
@@ -35,7 +42,7 @@ class Objections:
 
     def to(self, proposal: Proposal) -> str | None:
         wording = plain_wording(proposal.text)
-        if wording in self._blocked:
+        if is_blocked(proposal, self._blocked):
             return "blocked by the owner"
         if proposal.decisive:
             return None
@@ -60,10 +67,14 @@ class Objections:
     def _is_grounded(self, proposal: Proposal) -> bool:
         """A new name or date matches no logged turn, yet the logs may agree on what follows the question."""
         features = proposal.features
-        follows = features["followers"] >= _ENOUGH_FOLLOWERS or features.get("probability", 0) >= _PLAUSIBLE
+        # The model predicts something even where the logs hold nothing alike, or only withheld replies.
+        is_predicted = (
+            features.get("probability", 0) >= _PLAUSIBLE and features["familiar"] >= _LEAST_LIKENESS
+        )
+        follows = features["followers"] >= _ENOUGH_FOLLOWERS or is_predicted
         same_question = features["previous_turn"] >= _SAME_SITUATION[1]
         return features["last_turn"] >= _LEAST_LIKENESS / (1 + same_question) or (
-            follows and not self._opening
+            follows and not self._opening and features["novelty"] >= _OPEN_QUESTION
         )
 
 

@@ -16,6 +16,7 @@ class Proposal:
     context_words: tuple[str, ...] = ()
     decisive: bool = False  # a rule that matched on the input's own words: its author has decided
     features: Mapping[str, float] = field(default_factory=dict)
+    template: str | None = None  # the stored reply that the text was filled from
 
 
 class Engine(Protocol):

@@ -22,6 +22,7 @@ class Language(Protocol):
 
     code: str
     unrelated_cosine: float  # what `embed` gives sentences with nothing in common but their language
+    nonsense: tuple[str, ...]  # samples of a mashed keyboard
     fallback: str  # what a bot says when it abstains, unless its owner set a line
 
     def tokenise(self, text: str) -> list[str]:

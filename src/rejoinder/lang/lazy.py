@@ -19,6 +19,7 @@ class LazyLanguage:
 
     code: str
     unrelated_cosine: float
+    nonsense: tuple[str, ...]
     fallback: str
     tokenise: Callable[[str], list[str]]
     detokenise: Callable[[Sequence[str]], str]

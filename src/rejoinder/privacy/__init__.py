@@ -3,5 +3,6 @@
 from rejoinder.privacy.labels import without_contacts
 from rejoinder.privacy.patterns import REDACTED
 from rejoinder.privacy.screen import Screen, ScreenedTurn, fill, is_safe_generated
+from rejoinder.privacy.templates import could_say
 
-__all__ = ["REDACTED", "Screen", "ScreenedTurn", "fill", "is_safe_generated", "without_contacts"]
+__all__ = ["REDACTED", "Screen", "ScreenedTurn", "could_say", "fill", "is_safe_generated", "without_contacts"]

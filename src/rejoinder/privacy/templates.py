@@ -14,6 +14,7 @@ from rejoinder.privacy.mentions import Past
 from rejoinder.privacy.passage import DOCTOR
 from rejoinder.privacy.patterns import EMAIL, LATIN_WORD, NAME, PHONE, REDACTED, REFERENCE, lazy
 from rejoinder.privacy.values import COUNT, DAY, DURATION, PLACE, TIME, Value, meridiem_style, restyled
+from rejoinder.wording import plain_wording
 
 _VOCATIVE = "vocative"
 _DIGITS = "digits"  # the style of a count that is not spelt out
@@ -27,6 +28,7 @@ _CUTS = [lazy(pattern) for pattern in (*en.CUTS, *ja.CUTS)]
 _VOCATIVES = [lazy(pattern) for pattern in (*en.VOCATIVES, *ja.VOCATIVES)]
 _CUT = "\ufdd1"  # marks a cut until the capitals around it are mended
 _AFTER_CUT = lazy(rf"(^|[.!?]\s|\n)?{_CUT}+(.?)")
+_LONGEST_FILLING = 24  # characters
 _LONGEST_TEMPLATE = 4000  # characters
 
 
@@ -95,6 +97,28 @@ def _vocative_slot(match: re.Match[str]) -> str:
     # "Mr." cannot be put before just anyone's name, and a first name is too familiar in its place.
     has_title = 2 * REDACTED in match["it"]
     return kept if has_title else f"{kept}{{{_VOCATIVE}:{match['before']}::{match['after']}}}"
+
+
+def could_say(template: str, text: str) -> bool:
+    """Whether the text is the template with a few words, or none, in each slot, case and marks aside."""
+    pieces = [
+        plain_wording(piece)
+        for piece in _SLOT.regex.sub(_CUT, template).split(_CUT)
+        if re.search(r"\w", piece)
+    ]
+    wording = plain_wording(text)
+    slots = len(_SLOT.regex.findall(template))
+    fixed = sum(map(len, pieces))
+    # Where the slots could be most of the text, the template would say anything.
+    if len(wording) - fixed > min(slots * _LONGEST_FILLING, fixed):
+        return False
+    done = 0
+    for piece in pieces:
+        if (at := wording.find(piece, done)) < 0:
+            return False
+        done = at + len(piece)
+    starts = template.startswith("{") or wording.startswith(pieces[0])
+    return starts and (bool(re.search(r"\}\W*$", template)) or wording.endswith(pieces[-1]))
 
 
 def filled(template: str, past: Past, writes_latin: bool) -> str | None:

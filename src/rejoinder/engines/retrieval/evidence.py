@@ -17,9 +17,11 @@ Features = dict[str, np.ndarray]  # each holds one value for each reply
 
 _PREDICTED = 12
 _PREDICTED_SHARE = 0.85  # of the engine's own ranking, where the next-reply model proved reliable
+_SURPRISE = 0.02
 _NO_VOTE = 0.002  # keeps the logarithm finite
 _SAME_QUESTION = 0.35
 _SAME_TURN = 0.7
+_ONLY_ECHOED = -2.0  # the initiative of a word that replies bring in less than one time in seven
 
 
 class Evidence:
@@ -59,8 +61,11 @@ class Evidence:
         for place, answer in enumerate(running.tolist()):
             if text := answers.say(answer, history, self._engine.language.code):
                 own = {name: float(values[place]) for name, values in features.items()}
+                source, template = answers.source(answer), answers.template(answer)
                 proposals.append(
-                    Proposal(text, self._engine.name, own["rank_score"], answers.source(answer), features=own)
+                    Proposal(
+                        text, self._engine.name, own["rank_score"], source, features=own, template=template
+                    )
                 )
                 if len(proposals) == count:
                     break
@@ -83,18 +88,21 @@ class Evidence:
         next_reply, rank_score = self._engine.next_reply, features["vote_on_last_turn"]
         if next_reply and self._expectation:
             predicted = next_reply.log_probabilities(self._expectation, replies, keys, counts)
+            # However sure the model is, the user may have changed the subject.
+            predicted = np.logaddexp(predicted, np.log(_SURPRISE * counts / len(self._engine.answers)))
             features |= {"predicted": predicted, "probability": np.exp(predicted) * next_reply.reliability}
             votes, share = (
                 (rank_score + features["vote_on_context"]) / 2,
                 _PREDICTED_SHARE * next_reply.reliability,
             )
             rank_score = share * predicted + (1 - share) * votes
-        return features | {"rank_score": rank_score + asked_before}
+        return features | {"rank_score": rank_score + asked_before - features["unprompted"]}
 
     def _votes(self, keys: np.ndarray) -> Features:
         neighbours = self._neighbours
         gave = keys[:, None] == self._engine.answers.keys[self._answers]  # [reply, neighbour]
         lone = self._engine.answers.is_lone(neighbours.stimuli)
+        follows = (neighbours.previous_turn > _SAME_TURN) & ~neighbours.opens
         situation = neighbours.last_turn * np.maximum(neighbours.opens, neighbours.previous_turn)
 
         def best(likeness: np.ndarray) -> np.ndarray:
@@ -113,17 +121,29 @@ class Evidence:
             "shares_a_word": np.full(len(keys), self._query.weights[:, 0].any()),
             # An FAQ's row yields to a logged situation that is closer.
             "same_question": best((2 * neighbours.last_turn - situation.max(initial=0)) * lone),
-            "followers": (gave & (neighbours.previous_turn > _SAME_TURN) & ~neighbours.opens).sum(axis=1),
+            "followers": (gave & follows).sum(axis=1),
+            "familiar": np.full(
+                len(keys), np.max([neighbours.last_turn, neighbours.previous_turn], initial=0)
+            ),
+            "novelty": np.full(len(keys), self._novelty(neighbours.stimuli[follows])),
         }
+
+    def _novelty(self, answers: np.ndarray) -> float:
+        """How likely a question that got these answers is to get an unheard-of one: a name, but not a yes."""
+        # Turns in the same words have the same norm, and one that is all redacted has none.
+        norms, counts = np.unique(self._engine.index.arrays.inverse_norms[answers], return_counts=True)
+        return (counts[(counts == 1) | (norms == 0)].sum() + 1) / (len(answers) + 1)
 
     def _wording(self, replies: Ragged) -> Features:
         index, each = self._engine.index.with_turns(replies), np.arange(replies.rows)
         with_history = index.cosines(self._query, each)[:, 0]
-        brought_in = index.arrays.idf[replies.values] * ~np.isin(
-            replies.values, self._turns.values, kind="table"
+        is_new, owners = (
+            ~np.isin(replies.values, self._turns.values, kind="table"),
+            np.repeat(each, replies.lengths()),
         )
-        rarest = np.zeros(replies.rows, np.float32)
-        np.maximum.at(rarest, np.repeat(each, replies.lengths()), brought_in)
+        rarest, initiative = np.zeros((2, replies.rows), np.float32)
+        np.maximum.at(rarest, owners, index.arrays.idf[replies.values] * is_new)
+        np.minimum.at(initiative, owners, index.initiative[replies.values] * is_new)
         return {
             "consensus": index.cosines(self._consensus, each)[:, 0, 0],
             "overlap": with_history[:, 0],
@@ -131,5 +151,6 @@ class Evidence:
             "just_said": with_history[:, 1] ** 4,
             "said_before": with_history[:, 3::2].max(axis=1) ** 4,
             "rarest_new_word": rarest / 10,
+            "unprompted": np.maximum(_ONLY_ECHOED - initiative, 0),
             "log_length": np.log1p(replies.lengths()),
         }

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -62,6 +62,15 @@ def write_index(corpus: Corpus, vocabulary: Vocabulary, stimuli: np.ndarray, mem
     save_array(out, "inverse_norms", inverse_norms)
     save_array(out, "depths", np.minimum(depths, 255).astype(np.uint8))
     save_array(out, "is_stimulus", is_stimulus)
+    save_array(out, "initiative", _initiative(turns, depths, is_stimulus, len(vocabulary)) * (idf > 0))
+
+
+def _initiative(turns: Ragged, depths: np.ndarray, is_stimulus: np.ndarray, words: int) -> np.ndarray:
+    """The log of how often a reply is the first to use a word. Very low for a product that customers name."""
+    counts = np.zeros((words, 2), np.int64)
+    kernels.count_echoes(turns, depths, is_stimulus, counts)
+    uses, first_uses = counts.T
+    return np.log((first_uses + 1) / (uses + 1)).astype(np.float32)
 
 
 def _common_impacts(
@@ -97,6 +106,7 @@ def _postings(turns: Ragged, offsets: np.ndarray, at_once: int) -> Iterator[np.n
 class TurnIndex:
     arrays: Index
     vocabulary: Vocabulary
+    initiative: np.ndarray  # of each word
 
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> "TurnIndex":
@@ -122,7 +132,7 @@ class TurnIndex:
             and not arrays.is_stimulus[-1:].any()
         ):
             raise damaged(folder, "its index points outside itself")
-        return cls(arrays, vocabulary)
+        return cls(arrays, vocabulary, load_array(folder, "initiative", np.float32, words))
 
     def tokens(self, turn: int) -> list[str]:
         return [self.vocabulary.spellings[word] or REDACTED for word in self.arrays.turns.row(turn).tolist()]
@@ -166,8 +176,8 @@ class TurnIndex:
         inverse_norms = np.empty(turns.rows, np.float32)
         kernels.fill_inverse_norms(turns, self.arrays.idf, inverse_norms)
         depths = np.zeros(turns.rows, np.uint8)
-        return TurnIndex(
-            self.arrays._replace(turns=turns, inverse_norms=inverse_norms, depths=depths), self.vocabulary
+        return replace(
+            self, arrays=self.arrays._replace(turns=turns, inverse_norms=inverse_norms, depths=depths)
         )
 
     def _query(self, rows: Ragged, fields: np.ndarray, scales: np.ndarray) -> Query:

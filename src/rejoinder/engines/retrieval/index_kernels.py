@@ -52,6 +52,18 @@ def count_turns_with_word(turns: Ragged, frequencies: np.ndarray) -> None:
 
 
 @kernel
+def count_echoes(turns: Ragged, depths: np.ndarray, is_stimulus: np.ndarray, counts: np.ndarray) -> None:
+    """For each word: its uses in replies, and those of them that its conversation had not had before."""
+    last_seen = np.full(len(counts), -1, np.int64)
+    for turn in range(len(depths)):
+        for word in turns.values[turns.offsets[turn] : turns.offsets[turn + 1]]:
+            if turn and is_stimulus[turn - 1] and last_seen[word] != turn:
+                counts[word, 0] += 1
+                counts[word, 1] += last_seen[word] < turn - depths[turn]
+            last_seen[word] = turn
+
+
+@kernel
 def fill_inverse_norms(turns: Ragged, idf: np.ndarray, inverse_norms: np.ndarray) -> None:
     counts = np.zeros(len(idf), np.int32)
     for turn in range(len(inverse_norms)):

@@ -29,5 +29,8 @@ class IrStatus:
         proposals: dict[str, Proposal] = {}
         for answer, cosine in found:
             if text := answers.say(answer, history, language.code):
-                proposals.setdefault(text, Proposal(text, self.name, cosine, answers.source(answer)))
+                proposal = Proposal(
+                    text, self.name, cosine, answers.source(answer), template=answers.template(answer)
+                )
+                proposals.setdefault(text, proposal)
         return list(proposals.values())[:count]

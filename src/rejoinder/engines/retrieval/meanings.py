@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +11,14 @@ import numpy as np
 from rejoinder import progress
 from rejoinder.engines.retrieval.answers import Answers
 from rejoinder.engines.retrieval.index import TurnIndex
-from rejoinder.lang import Language
-from rejoinder.lang.encoder import WIDTH
+from rejoinder.lang import Language, get_language
+from rejoinder.lang.encoder import WIDTH, unit
 from rejoinder.privacy import REDACTED
 from rejoinder.storage import damaged, load_array, save_array, within
 
 MOST_STIMULI = 5000  # a sentence encoder is a thousand times slower than indexing words
 _LEVELS = 127
+_SEEMS_NONSENSE = 0.7  # cosine
 
 
 class Likeness(NamedTuple):
@@ -76,11 +78,20 @@ class Meanings:
         text = _readable(tokens, self.language)
         if not (text and len(self.stimuli)):
             return Likeness(self.stimuli[:0], np.zeros(0))
-        cosines = np.einsum("ij,j->i", self.vectors, self.language.embed([text])[0]) / _LEVELS
-        unrelated = self.language.unrelated_cosine
+        [vector] = self.language.embed([text])
+        cosines = np.einsum("ij,j->i", self.vectors, vector) / _LEVELS
+        # To an encoder, nonsense can be much like any short turn. It must be closer to one than to nonsense.
+        as_nonsense = float(vector @ _nonsense(self.language.code))
+        unrelated = as_nonsense if as_nonsense > _SEEMS_NONSENSE else self.language.unrelated_cosine
         likeness = np.clip((cosines - unrelated) / (1 - unrelated), 0, 1).astype(np.float64)
         likeness[slice(*np.searchsorted(self.stimuli, excluded))] = 0
         return Likeness(self.stimuli, likeness)
+
+
+@cache
+def _nonsense(code: str) -> np.ndarray:
+    language = get_language(code)
+    return unit(language.embed(language.nonsense).mean(axis=0))
 
 
 def _readable(tokens: Sequence[str], language: Language) -> str:

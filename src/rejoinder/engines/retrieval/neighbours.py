@@ -13,6 +13,7 @@ _BY_LAST_TURN = 30
 _BY_MEANING = 10
 _SUBJECT_TURNS = 2
 _CLOSEST_PARAPHRASE = 0.95
+_SPREAD_OUT = (1.0, 0.3, 0.6)
 _EMPHASIS = (1.0, 0.9, 0.3, 0.3)  # of the last four turns, the latest first
 
 
@@ -52,6 +53,9 @@ def find_neighbours(
     if turns > 1:
         # After a change of subject the context only misleads.
         found.append(index.nearest(query, _BY_LAST_TURN, excluded=excluded)[0])
+    else:
+        # The logs may spread "How much is a kettle?" over "A kettle, please" and "How much?".
+        found.append(index.nearest(index.query(tokens * 3), _BY_LAST_TURN, _SPREAD_OUT, excluded)[0])
     stimuli = np.unique(np.concatenate(found))
     cosines = index.cosines(query, stimuli, WINDOW).astype(np.float64)  # [neighbour, its turn, our turn]
     depths = np.minimum(index.arrays.depths[stimuli], WINDOW - 1)

@@ -6,6 +6,7 @@ from rejoinder.lang.lazy import LazyLanguage
 LANGUAGE = LazyLanguage(
     code="ja",
     unrelated_cosine=0.45,
+    nonsense=("ぬへもけ", "ぽよぐぬ", "ずぇけむぞ"),
     fallback="すみません、うまくお答えできません。",
     tokenise=text.tokenise,
     detokenise=text.detokenise,
