@@ -4,11 +4,12 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rejoinder.lang import parsing
+from rejoinder.lang import networks, parsing
 from rejoinder.lang.acts import ACTS
 from rejoinder.lang.common_words import words
 from rejoinder.lang.entity_types import ENTITY_TYPES
@@ -72,6 +73,8 @@ def test_the_short_cuts_give_what_spacy_gives(language):
     docs = list(pipeline.pipe(parsing.make_doc(pipeline.vocab, analyser.cut(text)) for text in texts))
     parsed = parsing.Parser(lambda: pipeline).analyse(texts, analyser.cut, list)
     assert sum(len(entity) > 1 for doc in docs for entity in doc.ents) >= 3
+    vectors = networks.TokenEncoder(pipeline.get_pipe("tok2vec").model).vectors(docs)
+    assert np.concatenate(vectors) == pytest.approx(np.concatenate([doc.tensor for doc in docs]), abs=1e-3)
     for doc, tokens in zip(docs, parsed, strict=True):
         assert [token.head for token in tokens] == [-1 if t.head == t else t.head.i for t in doc]
         spans = [(span[0].index, len(span), span[0].entity) for span in parsing.entity_spans(tokens)]

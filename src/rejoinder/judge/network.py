@@ -74,6 +74,15 @@ _ABSENT = Reading(*(np.zeros(size, np.float32) for size in (WIDTH, READING, WIDT
 class FitNetwork:
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self._weights = {name: np.ascontiguousarray(array, np.float32) for name, array in weights.items()}
+        # The largest layer, split by the turn that it reads, so that a short context reads less of it.
+        *heard, last_topic, previous_topic = np.split(
+            self._weights["context_in.weight"], np.cumsum([READING] * 3 + [WIDTH]), axis=1
+        )
+        self._by_turn = (
+            np.hstack([heard[0], TOPIC_SCALE * last_topic]),
+            np.hstack([heard[1], TOPIC_SCALE * previous_topic]),
+            heard[2].copy(),
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "FitNetwork":
@@ -112,11 +121,11 @@ class FitNetwork:
         """The context's half of the work, which all candidate replies share."""
         turns = [*context[::-1][:_REACH], *[_ABSENT] * (_REACH - len(context))]
         topics = [turn.heard_topic for turn in turns]
-        heard = np.concatenate(
-            [turn.heard for turn in turns[:3]] + [TOPIC_SCALE * each for each in topics[:2]]
-        )
+        hidden = self._weights["context_in.bias"].copy()
+        for weights, turn in zip(self._by_turn, reversed(context), strict=False):
+            hidden += weights @ np.concatenate([turn.heard, turn.heard_topic])[: weights.shape[1]]
         return Expectation(
-            self._dense("context_out", self._hidden("context_in", heard)),
+            self._dense("context_out", np.maximum(hidden, 0)),
             np.array([topics[0], topics[1], unit(sum(topics[3:], topics[2]))]),
             np.array([turns[back].meaning for back in (0, 1, 3)]),
         )

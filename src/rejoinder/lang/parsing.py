@@ -43,6 +43,7 @@ class Parser:
     def __init__(self, load: Callable[[], Any]) -> None:
         self._load = load
         self._pipeline: Any = None
+        self._encoder: Any = None
         self._recogniser: Any = None
         self._lock = threading.Lock()
 
@@ -62,10 +63,11 @@ class Parser:
         return [results[text] for text in texts]
 
     def _annotate(self, utterances: list[list[Token]]) -> None:
-        from rejoinder.lang.networks import Recogniser
+        from rejoinder.lang.networks import Recogniser, TokenEncoder
 
         if self._pipeline is None:
             pipeline = _with_numpy_blas(self._load())
+            self._encoder = TokenEncoder(pipeline.get_pipe("tok2vec").model)
             self._pipeline, self._recogniser = pipeline, Recogniser(pipeline.get_pipe("ner"))
         vocab = self._pipeline.vocab
         # spaCy keeps every word that it sees, which a server cannot afford for ever.
@@ -77,11 +79,9 @@ class Parser:
             self._recognise(docs, utterances)
 
     def _parse(self, docs: list[Any]) -> None:
-        from rejoinder.lang.networks import contextual_vectors
-
         for name, component in self._pipeline.pipeline:
             if name == "tok2vec":
-                component.set_annotations(docs, contextual_vectors(component.model, docs))
+                component.set_annotations(docs, self._encoder.vectors(docs))
             elif name != "ner":
                 component.set_annotations(docs, component.predict(docs))
 
