@@ -105,7 +105,7 @@ class Answers:
         One such among many longer ones in its file is rather a chat that broke off.
         """
         starts, files = self.conversations, self.conversation_files
-        owners = np.searchsorted(starts, stimuli, "right") - 1
+        owners = self.conversations_of(stimuli)
         is_lone = starts[owners + 1] - starts[owners] == 2
         if is_lone.any():
             owners = owners[is_lone, None]
@@ -115,8 +115,11 @@ class Answers:
             is_lone[is_lone] = alike.sum(axis=1) >= _LEAST_LONE_SHARE * counted.sum(axis=1)
         return is_lone
 
+    def conversations_of(self, turns: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.conversations, turns, "right") - 1
+
     def conversation_of(self, turn: int) -> int:
-        return int(np.searchsorted(self.conversations, turn, "right")) - 1
+        return int(self.conversations_of(np.asarray(turn)))
 
     def source(self, answer: int) -> Source:
         conversation = self.conversation_of(self.turns[answer])

@@ -128,19 +128,17 @@ class Evidence:
             "novelty": np.full(len(keys), self._novelty(neighbours.stimuli[follows])),
         }
 
-    def _novelty(self, answers: np.ndarray) -> float:
-        """How likely a question that got these answers is to get an unheard-of one: a name, but not a yes."""
+    def _novelty(self, stimuli: np.ndarray) -> float:
+        """How likely a question answered with these turns is to get a new answer: a name, but not a yes."""
         # Turns in the same words have the same norm, and one that is all redacted has none.
-        norms, counts = np.unique(self._engine.index.arrays.inverse_norms[answers], return_counts=True)
-        return (counts[(counts == 1) | (norms == 0)].sum() + 1) / (len(answers) + 1)
+        norms, counts = np.unique(self._engine.index.arrays.inverse_norms[stimuli], return_counts=True)
+        return (counts[(counts == 1) | (norms == 0)].sum() + 1) / (len(stimuli) + 1)
 
     def _wording(self, replies: Ragged) -> Features:
         index, each = self._engine.index.with_turns(replies), np.arange(replies.rows)
         with_history = index.cosines(self._query, each)[:, 0]
-        is_new, owners = (
-            ~np.isin(replies.values, self._turns.values, kind="table"),
-            np.repeat(each, replies.lengths()),
-        )
+        is_new = ~np.isin(replies.values, self._turns.values, kind="table")
+        owners = np.repeat(each, replies.lengths())
         rarest, initiative = np.zeros((2, replies.rows), np.float32)
         np.maximum.at(rarest, owners, index.arrays.idf[replies.values] * is_new)
         np.minimum.at(initiative, owners, index.initiative[replies.values] * is_new)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def write_meanings(index: TurnIndex, answers: Answers, language: Language, out: 
     """Embed every stimulus of small logs. Of large ones, embed lone questions, such as an FAQ's rows."""
     stimuli = answers.turns - 1
     if len(stimuli) > MOST_STIMULI:
-        stimuli = stimuli[answers.is_lone(stimuli)][:MOST_STIMULI]
+        stimuli = first_lone(answers, stimuli)
     texts = [_readable(index.tokens(turn), language) for turn in stimuli]
     vectors = {}
     distinct = dict.fromkeys(filter(None, texts))
@@ -51,6 +52,13 @@ def write_meanings(index: TurnIndex, answers: Answers, language: Language, out: 
         "meanings",
         np.rint(np.array([vectors[text] for text in texts if text]) * _LEVELS).astype(np.int8),
     )
+
+
+def first_lone(answers: Answers, stimuli: np.ndarray) -> np.ndarray:
+    """A part at a time: `is_lone` looks around each stimulus, and tweets may all be lone pairs."""
+    parts = (stimuli[start : start + MOST_STIMULI] for start in range(0, len(stimuli), MOST_STIMULI))
+    lone = chain.from_iterable(part[answers.is_lone(part)] for part in parts)
+    return np.fromiter(islice(lone, MOST_STIMULI), np.int64)
 
 
 @dataclass(frozen=True)

@@ -187,7 +187,7 @@ def turns_to_read(stimuli: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, 
 
 def _stretches(answers: Answers, learned: np.ndarray) -> Ragged:
     turns = answers.turns[learned]
-    openings = answers.conversations[np.searchsorted(answers.conversations, turns, "right") - 1]
+    openings = answers.conversations[answers.conversations_of(turns)]
     starts = turns - (turns - openings) % _STRETCH
     return Ragged(learned, np.append(np.flatnonzero(np.diff(starts, prepend=-1)), len(learned)))
 
