@@ -4,22 +4,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from rejoinder.guard.choices import replaced
-from rejoinder.guard.replies import (
-    Buffered,
-    choices_in,
-    is_response,
-    is_response_stream,
-    kind_of,
-    message_field,
-    text_field,
-    text_in,
-)
+from rejoinder.guard import replies
+from rejoinder.guard.replies import Buffered, choices_in, kind_of, replaced
 from rejoinder.messages import field_of
 from rejoinder.upstream.response_events import LAST_EVENTS, item_events, message_item
 
-# These would give the rejected words away.
-_TRACES = (
+# Fields from which the rejected text could be read or inferred. They are cleared.
+_REVEALING_FIELDS = (
     *("logprobs", "token_ids", "annotations", "output_text", "incomplete_details"),
     *("reasoning_content", "reasoning_details", "thinking", "thinking_blocks"),
 )
@@ -30,13 +21,17 @@ _EVENT_TYPES = {
 
 
 def saying(reply: Any, line: str) -> Any:
+    """A copy of the reply, whole or streamed, whose only text is `line`."""
+    if replies.is_response(reply):
+        return _response_saying(reply, message_item(line))
     if not isinstance(reply, Buffered):
-        return _response_saying(reply, message_item(line)) if is_response(reply) else _saying(reply, line)
-    if is_response_stream(reply):
+        return _saying(reply, line)
+    if replies.is_response_stream(reply):
         return _response_events_saying(reply, line)
     if reply and kind_of(reply[0]) == "message_start":
         return _anthropic_events_saying(reply, line)
-    worded = [place for place, piece in enumerate(reply) if text_in(piece)]
+    # The first piece with any text gets the whole line, and the others are emptied.
+    worded = [place for place, piece in enumerate(reply) if replies.text_in(piece)]
     first = next(iter(worded or [place for place, piece in enumerate(reply) if choices_in(piece)]), 0)
     lines = dict.fromkeys(worded, "") | {first: line}
     pieces = (_saying(piece, lines.get(place)) for place, piece in enumerate(reply or [""]))
@@ -44,17 +39,19 @@ def saying(reply: Any, line: str) -> Any:
 
 
 def _saying(reply: Any, line: str | None) -> Any:
-    """With no line, a piece of a stream only loses its traces."""
+    """A reply or a piece of a stream with `line` as its text. With None, it keeps its text."""
     if isinstance(reply, str):
         return line or ""
     if choices := choices_in(reply):
         ending = {"finish_reason": "stop"} if field_of(choices[0], "finish_reason") else {}
         return replaced(reply, choices=[replaced(_saying(choices[0], line), **ending)])
-    changes: dict[str, Any] = {name: None for name in (*_TRACES, "reasoning") if field_of(reply, name)}
-    if holder := message_field(reply):
+    changes: dict[str, Any] = {
+        name: None for name in (*_REVEALING_FIELDS, "reasoning") if field_of(reply, name)
+    }
+    if holder := replies.message_field(reply):
         changes[holder] = _saying(field_of(reply, holder), line)
     elif line is not None:
-        name = text_field(reply) or "content"
+        name = replies.text_field(reply) or "content"
         parts = [{"type": "text", "text": line}] if line else []
         changes[name] = _typed(reply, name, parts) if isinstance(field_of(reply, name), list) else line
     try:
@@ -65,8 +62,8 @@ def _saying(reply: Any, line: str | None) -> Any:
 
 def _response_saying(response: Any, item: dict[str, Any]) -> Any:
     stored = response if isinstance(response, dict) else vars(response)  # `output_text` may be a property
-    traces = {name: None for name in _TRACES if stored.get(name)}
-    return replaced(response, output=_typed(response, "output", [item]), status="completed", **traces)
+    cleared = {name: None for name in _REVEALING_FIELDS if stored.get(name)}
+    return replaced(response, output=_typed(response, "output", [item]), status="completed", **cleared)
 
 
 def _response_events_saying(events: Buffered, line: str) -> Buffered:
@@ -95,8 +92,9 @@ def _typed(holder: Any, name: str, value: Any) -> Any:
     return value
 
 
-def _event_like(model: object, event: dict[str, Any]) -> Any:
-    library = type(model).__module__.partition(".")[0]
+def _event_like(example: object, event: dict[str, Any]) -> Any:
+    """The event as an object of the client library that made `example`, or else as the dict that it is."""
+    library = type(example).__module__.partition(".")[0]
     return _event_reader(library).validate_python(event) if library in _EVENT_TYPES else event
 
 

@@ -2,23 +2,20 @@
 
 import copy
 import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import update_wrapper
 from typing import TYPE_CHECKING, Any
 
 from rejoinder.errors import InputError
-from rejoinder.guard.marks import marked
-from rejoinder.guard.replies import Buffered
+from rejoinder.guard.calls import Call
 from rejoinder.guard.request import Options, Request
-from rejoinder.guard.streams import GuardedAsyncStream, GuardedManager, GuardedStream, is_manager, raw_stream
-from rejoinder.guard.vetting import DEFAULT_RETRIES, Ask, Policy, Vetted, Vetting
+from rejoinder.guard.vetting import DEFAULT_RETRIES, Ask, Policy, Vetting
 from rejoinder.judge import CONFIDENT_BELOW
 
 if TYPE_CHECKING:
     from rejoinder.judge import Judge
 
-_CLIENTS = ("openai.", "anthropic.")  # their methods send the API just what they are given
+_CLIENTS = ("openai.", "anthropic.")  # their methods add no tools or prompt to what they are given
 
 
 class Guard:
@@ -52,7 +49,7 @@ class Guard:
         self._function, self._judge = function, judge
         self._policy = Policy(threshold, retries, fallback, observe)
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            # Frameworks ask `inspect` whether to await a handler, and it goes by these.
+            # Frameworks ask `inspect` whether to await a handler, and it reads these attributes to tell.
             for name in ("__code__", "__defaults__", "__kwdefaults__"):
                 setattr(self, name, getattr(function, name, None))
 
@@ -66,18 +63,18 @@ class Guard:
         return bound
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(kwargs.get("tools"), Iterator):  # the clients take one, and a retry needs it again
+        if isinstance(kwargs.get("tools"), Iterator):  # it could be read only once, but a retry needs it too
             kwargs["tools"] = list(kwargs["tools"])
         history, options, ask = self._find_history(args, kwargs)
-        is_client = str(getattr(self._function, "__module__", "")).startswith(_CLIENTS)
+        is_api_call = str(getattr(self._function, "__module__", "")).startswith(_CLIENTS)
         takes_tool_choice = any(
             each.name == "tool_choice" or each.kind is each.VAR_KEYWORD for each in self._parameters()
         )
-        request = Request(history, options, is_whole=is_client, takes_tool_choice=takes_tool_choice)
-        call = _Call(Vetting(request, self._judge, self._policy), ask, self._policy.observe)
-        return call.guarded(ask(history, options))
+        request = Request(history, options, is_api_call, takes_tool_choice)
+        return Call(Vetting(request, self._judge, self._policy), ask).guarded(ask(history, options))
 
     def _find_history(self, args: tuple[Any, ...], kwargs: Options) -> tuple[object, Options, Ask]:
+        """The history, the other keywords, and a way to call the function with new ones."""
         function = self._function
         if args:
             return args[0], kwargs, lambda history, options: function(history, *args[1:], **options)
@@ -92,62 +89,3 @@ class Guard:
             return list(inspect.signature(self._function).parameters.values())
         except ValueError:  # not every callable has a signature
             return []
-
-
-@dataclass(frozen=True)
-class _Call:
-    """Takes a reply in each of the ways that it can arrive: at once, awaited, streamed, or inside `with`."""
-
-    vetting: Vetting
-    ask: Ask
-    observe: bool
-
-    def guarded(self, reply: Any) -> Any:
-        if inspect.isawaitable(reply):
-            return self._after_awaiting(reply)
-        if is_manager(reply):
-            return GuardedManager(reply, self._stream, self._async_stream)
-        if isinstance(reply, AsyncIterator):
-            return GuardedAsyncStream(reply, self._finish_async, self.observe)
-        if isinstance(reply, Iterator):
-            return self._stream(reply)
-        return marked(*self._finish(reply))
-
-    async def _after_awaiting(self, awaitable: Awaitable[Any]) -> Any:
-        reply = await awaitable
-        if isinstance(reply, AsyncIterator):
-            return await self._async_stream(reply)
-        return marked(*await self._finish_async(reply))
-
-    def _stream(self, source: Iterator[Any]) -> GuardedStream:
-        stream = GuardedStream(source, self._finish)
-        if not self.observe:
-            stream.hold_back()
-        return stream
-
-    async def _async_stream(self, source: AsyncIterator[Any]) -> GuardedAsyncStream:
-        stream = GuardedAsyncStream(source, self._finish_async, self.observe)
-        if not self.observe:
-            await stream.hold_back()
-        return stream
-
-    def _finish(self, reply: Any) -> Vetted:
-        return self.vetting.finish(reply, self._ask_whole)
-
-    async def _finish_async(self, reply: Any) -> Vetted:
-        return await self.vetting.finish_async(reply, self._ask_whole_async)
-
-    def _ask_whole(self, history: Any, options: Options) -> Any:
-        reply = self.ask(history, options)
-        if is_manager(reply):
-            with reply as helper:
-                return Buffered(raw_stream(helper))
-        return Buffered(reply) if isinstance(reply, Iterator) else reply
-
-    async def _ask_whole_async(self, history: Any, options: Options) -> Any:
-        reply = self.ask(history, options)
-        if is_manager(reply):
-            async with reply as helper:
-                return Buffered([piece async for piece in raw_stream(helper)])
-        reply = await reply if inspect.isawaitable(reply) else reply
-        return Buffered([piece async for piece in reply]) if isinstance(reply, AsyncIterator) else reply

@@ -12,14 +12,14 @@ _NOTE = (
     "Do not apologise or mention this note.)"
 )
 _QUOTED_WORDS = 4
-# How a model puts it in its own words. The Japanese encoder is multilingual, so these serve there too.
+# How a model paraphrases the note. The Japanese encoder is multilingual, so these serve there too.
 _ALLUSIONS = (
     "My last reply was not sent.",
     "My last reply did not follow from your message.",
     "Here is a different reply.",
     "I will not mention this note.",
 )
-_ALLUSION_MARGIN = 0.25  # above the cosine of unrelated sentences. Too low would only waste a try
+_ALLUSION_MARGIN = 0.25  # above the cosine of unrelated sentences; if too low, it only wastes a try
 
 
 def note(complaint: str, turn: str) -> str:
@@ -27,11 +27,12 @@ def note(complaint: str, turn: str) -> str:
 
 
 def gives_note_away(reply: str, complaints: Iterable[str], turns: Sequence[str]) -> bool:
-    noted = _runs(_NOTE.format(complaint=complaint) for complaint in complaints)
-    return bool(noted & _runs([reply]) - _runs(turns)) or _alludes(reply)
+    """Whether the reply paraphrases a note, or quotes words from one that are not in the conversation too."""
+    noted = _word_runs(_NOTE.format(complaint=complaint) for complaint in complaints)
+    return bool((noted & _word_runs([reply])) - _word_runs(turns)) or _alludes(reply)
 
 
-def _runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
+def _word_runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
     lines = (plain_wording(text).split() for text in texts)
     size = _QUOTED_WORDS
     return {tuple(words[at : at + size]) for words in lines for at in range(len(words) - size + 1)}

@@ -1,8 +1,9 @@
-"""Finds the words in whatever a bot returns, whole or streamed, and whether they are words to judge."""
+"""Reads whatever a bot returns, whole or streamed: its text, its choices, and whether it can be judged."""
 
+import copy
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from rejoinder.messages import TOOL_CALL_ONLY, Message, field_of, first_field, read_message, without_reasoning
 
@@ -19,24 +20,20 @@ class Buffered(list[Any]):
     """Every piece of a streamed reply."""
 
 
-class Draft(NamedTuple):
-    text: str  # what the user would see
-    obstacle: str | None  # why it is not one to judge
-
-
-def read_reply(reply: object) -> Draft:
-    """Of several choices, the first is read."""
+def read_reply(reply: object) -> tuple[str, str | None]:
+    """The text that the user would see, and any reason not to judge it. Only the first choice is read."""
     if isinstance(reply, Buffered) and is_response_stream(reply):
-        return _read_response_events(reply)
+        reply = _final_response(reply)
     pieces = reply if isinstance(reply, Buffered) else [reply]
     messages = [message for piece in pieces for message in _messages_in(piece)]
-    text = without_reasoning(("" if pieces is reply else "\n").join(filter(None, (m.text for m in messages))))
+    separator = "" if isinstance(reply, Buffered) else "\n"  # a stream's pieces may end in mid-word
+    text = without_reasoning(separator.join(message.text for message in messages if message.text))
     endings = {ending for piece in pieces for ending in _endings(piece)}
-    return Draft(text, _obstacle(text, messages, endings) if pieces else None)
+    return text, _obstacle(text, messages, endings) if pieces else None
 
 
 def text_in(piece: object) -> str:
-    """With any reasoning that is written into it."""
+    """The text of one piece of a stream, including any part of a <think> block."""
     return "".join(message.text for message in _messages_in(piece))
 
 
@@ -59,7 +56,7 @@ def choices_in(reply: object) -> Sequence[Any]:
 
 
 def message_field(choice: object) -> str | None:
-    """Where a choice, or a reply of Ollama's, holds its message."""
+    """The name of the field that holds the message, in a choice or in a reply of Ollama's."""
     holders = (name for name in ("message", "delta") if not isinstance(field_of(choice, name), str | None))
     return next(holders, None)
 
@@ -68,12 +65,12 @@ def text_field(message: object) -> str | None:
     return next((name for name in _TEXT_FIELDS if isinstance(field_of(message, name), str | list)), None)
 
 
-def _read_response_events(events: Buffered) -> Draft:
-    """The last event that has the response says how it ended. Not every server repeats the items there."""
+def _final_response(events: Buffered) -> dict[str, Any]:
+    """The response that a Responses stream adds up to. Some servers leave its items out of the last event."""
     response = next(filter(None, (field_of(event, "response") for event in reversed(events))), None)
     items = [field_of(event, "item") for event in events if kind_of(event) == "response.output_item.done"]
     ending = {name: field_of(response, name) for name in ("status", "incomplete_details")}
-    return read_reply({"object": "response", "output": field_of(response, "output") or items} | ending)
+    return {"object": "response", "output": field_of(response, "output") or items} | ending
 
 
 def _messages_in(piece: object) -> list[Message]:
@@ -98,6 +95,7 @@ def _messages_in(piece: object) -> list[Message]:
 
 
 def _endings(piece: object) -> Iterator[str]:
+    """Why the reply ended, from each field in which some API says so."""
     if is_response(piece):
         yield str(field_of(piece, "status"))
     metadata = field_of(piece, "response_metadata")  # LangChain's
@@ -126,3 +124,46 @@ def _is_json(text: str) -> bool:
         return text.lstrip().startswith(("{", "[")) and json.loads(text) is not None
     except (ValueError, RecursionError):
         return False
+
+
+def replaced(original: Any, **fields: Any) -> Any:
+    """A copy with these fields changed, of a dict, a pydantic model or any other object."""
+    if isinstance(original, dict):
+        return original | fields
+    if hasattr(original, "model_copy"):
+        return original.model_copy(update=fields)
+    changed = copy.copy(original)
+    for name, value in fields.items():
+        object.__setattr__(changed, name, value)  # frozen dataclasses too
+    return changed
+
+
+def split(reply: Any) -> list[Any]:
+    """A reply of the same form for each of its choices, as when the request's `n` is above 1."""
+    if not isinstance(reply, Buffered):
+        choices = choices_in(reply)
+        return [replaced(reply, choices=[choice]) for choice in choices] if len(choices) > 1 else [reply]
+    indexed = [(field_of(each, "index") or 0, piece, each) for piece in reply for each in choices_in(piece)]
+    if len({index for index, _, _ in indexed}) < 2:
+        return [reply]
+    streams: dict[int, Buffered] = {}
+    for index, piece, choice in indexed:
+        streams.setdefault(index, Buffered()).append(replaced(piece, choices=[choice]))
+    return [streams[index] for index in sorted(streams)]
+
+
+def joined(original: Any, parts: Sequence[Any]) -> Any:
+    """The reverse of `split`: the original reply, with its choices replaced by those of `parts`."""
+    if len(parts) == 1:
+        return parts[0]
+    if not isinstance(original, Buffered):
+        choices = [replaced(choices_in(part)[0], index=index) for index, part in enumerate(parts)]
+        return replaced(original, choices=choices)
+    chunks = Buffered(
+        replaced(piece, choices=[replaced(choice, index=index)])
+        for index, part in enumerate(parts)
+        for piece in part
+        for choice in choices_in(piece)
+    )
+    chunks.extend(piece for piece in original if not choices_in(piece))  # such as the token counts
+    return chunks

@@ -13,25 +13,24 @@ Options = dict[str, Any]
 
 
 class Request:
-    """A history and the other fields that went with it.
+    """A history, and the other keywords or fields that went with it.
 
-    `is_whole` says that an API gets just these, so that the bot has no tools but those that they name.
-    `takes_tool_choice` says that it may be given that field.
+    `is_api_call` means that these go straight to an API, so the bot has no tools but those that they name.
+    `takes_tool_choice` means that the bot accepts that keyword, with which a retry turns its tools off.
     """
 
     def __init__(
-        self, history: object, options: Options, *, is_whole: bool = True, takes_tool_choice: bool = True
+        self, history: object, options: Options, is_api_call: bool = True, takes_tool_choice: bool = True
     ) -> None:
-        self._options, self._is_whole = options, is_whole
-        self._given = _copy_of(history)  # as a bot may add to the list that it is handed
+        self._options, self._is_api_call = options, is_api_call
+        self._given = _copy_of(history)  # a copy, since a bot may add to the list that it is handed
         self._messages = _read(self._given)
-        self._handed, self._handed_length = history, len(self._given)
+        self._handed, self._handed_length = history, len(self._given)  # to see what it has added
         self._tools_off = _tools_off(options) if takes_tool_choice else {}
-        is_plain = not self._messages
-        self.turns = tuple(_listed(self._given)) if is_plain else turns_to_answer(self._messages)
+        self.turns = turns_to_answer(self._messages) if self._messages else tuple(_listed(self._given))
 
     def background(self) -> tuple[Background, ...]:
-        """The instructions and the tool traffic, with what the bot has added to the list it was handed."""
+        """The system prompt, tool calls and tool results, including those that the bot added to its list."""
         prompt = text_of({"content": first_field(self._options, "system", "instructions")})
         found = (item for each in self._messages + self._added() for item in each.background)
         return (Background("system", prompt), *found) if prompt else tuple(found)
@@ -45,22 +44,22 @@ class Request:
             return "the reply continues the assistant's own message"
         if self._messages and self._latest_exchange()[0].has_attachment:
             return "the user sent a picture, sound or file, which the judge cannot see"
-        return "the caller asked for structured output" if _wants_data(self._options) else None
+        return "the caller asked for structured output" if _wants_structured_output(self._options) else None
 
     @property
     def is_safe_to_repeat(self) -> bool:
-        """Asking again repeats the user's words, and what a tool has done for them must not be done twice."""
+        """A retry repeats the user's request, so it must not be able to run a tool for a second time."""
         if self._options.get("conversation"):  # the API would store the note as the user's message
             return False
         if _has_tool_traffic(self._added()):
             return False
-        return self._is_whole or bool(self._tools_off) or not _has_tool_traffic(self._latest_exchange())
+        return self._is_api_call or bool(self._tools_off) or not _has_tool_traffic(self._latest_exchange())
 
     def again(self, rejected: Sequence[tuple[str, str]]) -> tuple[Any, Options]:
-        """The history in its own form, with each rejected text and the note on it; and the other fields."""
+        """The history and the options for a retry, from each rejected reply's text and the complaint."""
         self._handed = history = self._history_after(rejected)
         self._handed_length = len(history)
-        dropped = "n" if self._is_whole else None  # one choice is asked for at a time
+        dropped = "n" if self._is_api_call else None  # one choice is asked for at a time
         options = {name: value for name, value in self._options.items() if name != dropped}
         return history, options | self._tools_off
 
@@ -103,7 +102,7 @@ def _listed(given: str | list[Any]) -> list[Any]:
 
 
 def _read(given: str | list[Any]) -> list[Message]:
-    """Empty for plain turns."""
+    """The history's messages, or none if it holds only strings."""
     if all(isinstance(turn, str) for turn in _listed(given)):
         return []
     messages = [read_message(each) for each in given]
@@ -120,10 +119,10 @@ def _unreadable(history: object) -> InputError:
     )
 
 
-def _in_the_form_of(model: object, messages: list[Any]) -> list[Any]:
-    if isinstance(model, tuple):
+def _in_the_form_of(example: object, messages: list[Any]) -> list[Any]:
+    if isinstance(example, tuple):
         return [(message["role"], message["content"]) for message in messages]
-    if any(base.__module__.startswith("langchain_core.") for base in type(model).__mro__):
+    if any(base.__module__.startswith("langchain_core.") for base in type(example).__mro__):
         from langchain_core.messages import convert_to_messages
 
         return convert_to_messages(messages)
@@ -140,16 +139,16 @@ def _tools_off(options: Options) -> Options:
     tools = options.get("tools")
     if not (isinstance(tools, Collection) and tools):
         return {}
-    return {"tool_choice": {"type": "none"} if any(map(_is_anthropics, tools)) else "none"}
+    return {"tool_choice": {"type": "none"} if any(map(_is_anthropic_tool, tools)) else "none"}
 
 
-def _is_anthropics(tool: object) -> bool:
-    """Its own tools have a name and a dated type, such as "bash_20250124"."""
+def _is_anthropic_tool(tool: object) -> bool:
+    """Anthropic's tools have an input schema or, if built in, a dated type such as "bash_20250124"."""
     is_built_in = field_of(tool, "name") and str(field_of(tool, "type"))[-8:].isdigit()
     return bool(is_built_in) or field_of(tool, "input_schema") is not None
 
 
-def _wants_data(options: Options) -> bool:
+def _wants_structured_output(options: Options) -> bool:
     formats = [options.get(name) for name in ("response_format", "text_format", "output_format")]
     formats += [
         each.get("format")
