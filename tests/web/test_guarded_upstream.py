@@ -65,6 +65,22 @@ def test_when_no_try_passes(serve_guard, mock, openai_at, policy, tries, said, o
     assert completion.rejoinder["abstained"] == (outcome == "fallback")
 
 
+def test_explaining_keeps_the_verdict_that_was_based_on_a_tools_result(serve_guard, mock, http):
+    mock.script = ["Your order has been refunded."] * 2
+    messages = [
+        {"role": "user", "content": "Please refund my order."},
+        {"role": "assistant", "content": None, "tool_calls": [CALL]},
+        {"role": "tool", "content": "refund failed", "tool_call_id": "call-1"},
+    ]
+    url = f"{serve_guard(retries=0)}/v1/chat/completions"
+    plain, explained = (
+        http.post(url, json=ASKED | {"messages": messages, "explain": explain}).json()["rejoinder"]["verdict"]
+        for explain in (False, True)
+    )
+    assert explained.pop("tree")
+    assert (explained, plain["failure"]) == (plain, "contradiction")
+
+
 def test_other_machines_never_see_a_rejected_reply(serve_guard, mock, http):
     mock.script = ["Rejected words."]
     url = serve_guard(Access(allowed_hosts=("bot.example.com",)), threshold=1, retries=0, fallback="Pardon?")

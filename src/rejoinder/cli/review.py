@@ -12,7 +12,7 @@ from rejoinder.cli.train import MemoryOption, parse_size
 from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError
 from rejoinder.plurals import counted
-from rejoinder.web.access import DEFAULT_HOST, KEY_VARIABLE, Access
+from rejoinder.web.access import DEFAULT_HOST, Access
 
 if TYPE_CHECKING:
     from rejoinder.review import Inbox, Review
@@ -132,22 +132,17 @@ def _lines(item: "Item") -> list[str]:
 
 
 def _serve(inbox: "Inbox", access: Access) -> None:
-    import secrets
-    from dataclasses import replace
-
     from rejoinder.review.desk import Desk
     from rejoinder.runtime import progress
     from rejoinder.web.review_app import review_app
     from rejoinder.web.server import Server
 
-    access.require_key_off_loopback()
-    key = access.key or secrets.token_urlsafe(24)
+    access, key = access.for_owner()
     progress.set_listener(progress.Listener())  # the page shows it, and several things run at once
     try:
         with Server(access) as server, Desk(inbox) as desk:
-            link = f"{server.url}/ (the key is {KEY_VARIABLE})" if access.key else f"{server.url}/#{key}"
-            app = review_app(desk, replace(access, key=key))
-            server.run(app, lambda: tell(f"Review {inbox.folder} at {link}\nCtrl-C stops it."))
+            ready = f"Review {inbox.folder} at {server.url}/{key}\nCtrl-C stops it."
+            server.run(review_app(desk, access), lambda: tell(ready))
             if desk.is_saving:
                 tell("Saving your last edits. Ctrl-C again gives them up.")
     except KeyboardInterrupt:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from rejoinder.guard.vetting import Policy
     from rejoinder.judge import Judge
     from rejoinder.upstream import Upstream
-    from rejoinder.web.api import Backend
     from rejoinder.web.recording import Recorder
     from rejoinder.web.safety import Protected
 
@@ -80,18 +79,13 @@ def serve(
 
     _check_mode(context)
     access = Access.from_options(host, port, allowed_hosts)
-    access.require_key_off_loopback()
     limits = Limits(body_bytes=max_body * 2**20, queue=max_queue)
     with Server(access) as server:
         recorder = Recorder(record) if record else None
-        if upstream is None:
-            backend = partial(_own_bot, bot, lang, judge, min_confidence, recorder)
-        else:
-            connect = partial(Upstream, upstream, model=model, timeout=timeout)
-            backend = partial(_guarded, connect, Policy(threshold, retries, fallback, observe), recorder)
-        make_app = partial(
-            _app, backend, judge, lang, access=access, limits=limits, show_details=show_details
-        )
+        policy = Policy(threshold, retries, fallback, observe)
+        connect = None if upstream is None else partial(Upstream, upstream, model=model, timeout=timeout)
+        options = {"access": access, "limits": limits, "show_details": show_details}
+        make_app = partial(_app, bot, connect, lang, judge, min_confidence, policy, recorder, options)
         on_ready = partial(tell, f"Ready at {server.url} (the API is under /v1). Ctrl-C stops it.")
         if workers == 1:
             server.run(make_app(), on_ready)
@@ -112,67 +106,50 @@ def _check_mode(context: typer.Context) -> None:
 
 
 def _app(
-    backend: Callable[["Judge | None"], "Backend"], judge: Path | None, lang: str | None, **options: Any
-) -> "Protected":
-    """Loads the models, in whichever process is to serve them."""
-    from rejoinder.judge.choice import chosen_judge
-    from rejoinder.web.api import create_app
-
-    progress.set_listener(TerminalListener())
-    checker = chosen_judge(judge, lang)
-    return create_app(backend(checker), judge=checker, **options)
-
-
-def _own_bot(
     folder: Path | None,
+    connect: Callable[[], "Upstream"] | None,
     lang: str | None,
     judge: Path | None,
     min_confidence: float | None,
+    policy: "Policy",
     recorder: "Recorder | None",
-    checker: "Judge | None",
-) -> "Backend":
-    from rejoinder.web.live_bot import LiveBot
-    from rejoinder.web.own_bot import OwnBot
-
-    bots: list[Bot | LiveBot] = (
-        [LiveBot(folder, partial(_warm_bot, folder, lang, judge))]
-        if folder
-        else [_warm_bot(None, code, judge) for code in _languages(checker)]
-    )
-    return OwnBot(*bots, min_confidence=min_confidence, recorder=recorder)
-
-
-def _guarded(
-    connect: Callable[[], "Upstream"], policy: "Policy", recorder: "Recorder | None", checker: "Judge | None"
-) -> "Backend":
+    options: dict[str, Any],
+) -> "Protected":
+    """Loads the models, in whichever process is to serve them."""
     from rejoinder.judge import Judge
-    from rejoinder.web.guarded_upstream import GuardedUpstream
-
-    backend = GuardedUpstream(connect(), checker, policy, recorder)
-    for code in _languages(checker):
-        _warm(checker or Judge.load(code))
-    return backend
-
-
-def _languages(checker: "Judge | None") -> list[str]:
+    from rejoinder.judge.choice import chosen_judge
     from rejoinder.lang import installed_languages
+    from rejoinder.web.api import Backend, create_app
+    from rejoinder.web.guarded_upstream import GuardedUpstream
+    from rejoinder.web.own_bot import LiveBot, OwnBot
 
-    return [checker.language] if checker else installed_languages()
+    progress.set_listener(TerminalListener())
+    checker = chosen_judge(judge, lang)
+    languages = [checker.language] if checker else installed_languages()
+    backend: Backend
+    if connect:
+        backend = GuardedUpstream(connect(), checker, policy, recorder)
+        for code in languages:
+            _warm(checker or Judge.load(code))
+    elif folder:
+        live = LiveBot(folder, partial(_warm_bot, folder, lang, judge))
+        backend = OwnBot(live, min_confidence=min_confidence, recorder=recorder)
+    else:
+        starters = (_warm_bot(None, code, judge) for code in languages)
+        backend = OwnBot(*starters, min_confidence=min_confidence, recorder=recorder)
+    return create_app(backend, judge=checker, **options)
 
 
 def _warm_bot(folder: Path | None, lang: str | None, judge: Path | None) -> "Bot":
     bot = open_bot(folder, lang, judge)
-    _warm(bot.judge)
-    bot.reply(_sample(bot.language))
+    bot.reply(_warm(bot.judge))
     return bot
 
 
-def _warm(judge: "Judge") -> None:
-    judge.check(_sample(judge.language), _sample(judge.language)[-1])
-
-
-def _sample(code: str) -> list[str]:
-    """A history long enough that every model is read and every kernel compiled."""
+def _warm(judge: "Judge") -> list[str]:
+    """Judge, and return, a history that is long enough to load every model and compile every kernel."""
     from rejoinder.lang import get_language
 
-    return [f"{get_language(code).fallback} {number}" for number in range(3)]
+    history = [f"{get_language(judge.language).fallback} {number}" for number in range(3)]
+    judge.check(history, history[-1])
+    return history

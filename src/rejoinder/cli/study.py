@@ -1,5 +1,6 @@
 """`rejoinder study`: serving a study, and getting its results. Making one is in study_design.py."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,7 @@ from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError, ModelError
 from rejoinder.plurals import counted
 from rejoinder.storage.output_files import replacing
-from rejoinder.web.access import DEFAULT_HOST, DEFAULT_PORT, KEY_VARIABLE, Access
+from rejoinder.web.access import DEFAULT_HOST, DEFAULT_PORT, Access
 
 if TYPE_CHECKING:
     from rejoinder.study import Study
@@ -45,16 +46,11 @@ def serve(
     keys: KeysOption = None,
 ) -> None:
     """Serve the raters' pages and the owner's, and print the links."""
-    import secrets
-    from contextlib import suppress
-    from dataclasses import replace
-
     from rejoinder.web.server import Server
     from rejoinder.web.study_app import study_app
 
-    access = Access.from_options(host, port, [*(allowed_hosts or ()), *([url] if url else ())])
-    access.require_key_off_loopback()
-    made_key = None if access.key else secrets.token_urlsafe(24)
+    hosts = [*(allowed_hosts or ()), *([url] if url else ())]
+    access, key = Access.from_options(host, port, hosts).for_owner()
     with _open(file) as study, Server(access) as server:
         responders = _responders(study, upstreams or [], key_variables(keys))
         base = (url or server.url).rstrip("/")
@@ -64,11 +60,10 @@ def serve(
 
         def announce() -> None:
             _show_links(study, study.links(), base, as_json=False)
-            owner = f"{base}/owner#{made_key}" if made_key else f"{base}/owner (the key is {KEY_VARIABLE})"
-            tell(f"Give each rater one link. Your report and exports: {owner}")
+            tell(f"Give each rater one link. Your report and exports: {base}/owner{key}")
             tell(f"Serving {file} at {server.url}. Ctrl-C stops it; every answer is already saved.")
 
-        server.run(study_app(study, replace(access, key=access.key or made_key), responders), announce)
+        server.run(study_app(study, access, responders), announce)
 
 
 def _responders(study: "Study", upstreams: list[str], keys: dict[str, str]) -> "dict[str, Responder]":

@@ -2,8 +2,9 @@
 
 import hmac
 import os
+import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -27,7 +28,16 @@ class Access:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (key.isascii() and key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} cannot be sent in a header. Use only printable ASCII in it.")
-        return cls(host.strip("[] "), port, tuple(map(_authority, allowed_hosts or ())), key or None)
+        access = cls(host.strip("[] "), port, tuple(map(_authority, allowed_hosts or ())), key or None)
+        access.require_key_off_loopback()
+        return access
+
+    def for_owner(self) -> tuple["Access", str]:
+        """This access with a key, made for the run if none is set, and the ending of the owner's link."""
+        if self.key:
+            return self, f" (the key is {KEY_VARIABLE})"
+        key = secrets.token_urlsafe(24)
+        return replace(self, key=key), f"#{key}"
 
     @property
     def is_loopback(self) -> bool:

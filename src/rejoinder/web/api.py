@@ -1,10 +1,11 @@
 """The routes of `rejoinder serve`."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Body, FastAPI, Request, Response, Security
 from fastapi.responses import FileResponse, StreamingResponse
@@ -35,18 +36,22 @@ _FAILURES: dict[int | str, Record] = {
 }
 
 
-class Backend(Protocol):
+class Backend(ABC):
+    """What answers the requests: a Rejoinder bot, or the guard in front of someone else's."""
+
+    @abstractmethod
     async def models(self) -> Record: ...
 
+    @abstractmethod
     async def complete(self, request: schemas.ChatRequest, private: bool) -> Record | Events:
-        """`private` allows what the caller was not meant to hear: sources, and replies that lost."""
-        ...
+        """With `private`, the answer may name sources and replies that lost."""
 
     async def respond(self, request: ResponsesRequest, private: bool) -> Record | Events | None:
-        """Answer a request of the Responses API, or return None if this backend has only chat."""
-        ...
+        """Answer a request of the Responses API, or return None to have it put to `complete` as chat."""
+        return None
 
-    async def aclose(self) -> None: ...
+    async def aclose(self) -> None:
+        return None
 
 
 def create_app(
@@ -113,14 +118,13 @@ def _routes(backend: Backend, access: Access, judge: Judge | None, show_details:
     @router.post("/chat/completions", summary="Reply to a conversation", response_model=schemas.Completion)
     async def chat(asked: schemas.ChatRequest, request: Request) -> Response:
         """Takes and gives what OpenAI's endpoint does, and adds the field `rejoinder`."""
-        answer = await _while_wanted(request, _complete(backend, asked, is_private(request)))
-        return _json(answer) if isinstance(answer, dict) else _stream(answer, is_chat=True)
+        return _sent(await _while_wanted(request, _complete(backend, asked, is_private(request))))
 
     @router.post("/responses", summary="Reply to a conversation, in the shape of the Responses API")
     async def responses(asked: ResponsesRequest, request: Request) -> Response:
         """Takes and gives what OpenAI's endpoint does, and adds the field `rejoinder`."""
         answer = await _while_wanted(request, _respond(backend, asked, is_private(request)))
-        return _json(answer) if isinstance(answer, dict) else _stream(answer, is_chat=False)
+        return _sent(answer, is_chat=False)
 
     @router.post("/check", summary="Judge replies", response_model=schemas.Verdict | list[schemas.Verdict])
     async def check(
@@ -129,18 +133,18 @@ def _routes(backend: Backend, access: Access, judge: Judge | None, show_details:
         """One exchange gives one verdict. A list gives a list, in the same order."""
         many = asked if isinstance(asked, list) else [asked]
         verdicts = await _while_wanted(request, check_all(many, judge))
-        return _json(verdicts if many is asked else verdicts[0])
+        return _sent(verdicts if many is asked else verdicts[0])
 
     @router.get("/models", summary="List the models", response_model=schemas.ModelList)
     async def models() -> Response:
         """The one model `rejoinder`, or the upstream's own list."""
-        return _json(await backend.models())
+        return _sent(await backend.models())
 
     @router.get("/models/{name:path}", summary="Describe a model", response_model=schemas.Model)
     async def model(name: str) -> Response:
         for listed in (await backend.models()).get("data") or ():
             if listed.get("id") == name:
-                return _json(listed)
+                return _sent(listed)
         raise RefusalError(
             404, "model_not_found", "There is no such model. GET /v1/models lists them.", "model"
         )
@@ -178,10 +182,9 @@ async def _while_wanted(request: Request, work: Coroutine[None, None, Result]) -
         hung_up.cancel()
 
 
-def _stream(events: Events, is_chat: bool) -> Response:
+def _sent(answer: Any, is_chat: bool = True) -> Response:
+    """Events as a stream, and anything else as JSON."""
+    if not isinstance(answer, AsyncIterator):
+        return Response(encode(answer), media_type="application/json")
     unbuffered = {"x-accel-buffering": "no"}  # or nginx would hold an observed stream back
-    return StreamingResponse(server_sent(events, is_chat), media_type="text/event-stream", headers=unbuffered)
-
-
-def _json(record: Any) -> Response:
-    return Response(encode(record), media_type="application/json")
+    return StreamingResponse(server_sent(answer, is_chat), media_type="text/event-stream", headers=unbuffered)

@@ -1,6 +1,8 @@
 """A FastAPI app with what every Rejoinder server has: the static files, /healthz, and errors in one shape."""
 
 import re
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,11 @@ from starlette.exceptions import HTTPException
 from rejoinder.errors import InputError, SetupError
 from rejoinder.styles import BASE_STYLES
 from rejoinder.upstream import UpstreamError
-from rejoinder.web.safety import RefusalError, error_response, failure_response
+from rejoinder.web.access import Access
+from rejoinder.web.safety import INTERNAL_ERROR, RefusalError
 
 STATIC = Path(__file__).with_name("static")
+_EXPECTED_ERRORS = RefusalError, InputError, SetupError, UpstreamError, RequestValidationError, HTTPException
 _FIELD_OR_INDEX = re.compile(r"(?!str$)[a-z_0-9]+")  # not the name of a union's member
 
 
@@ -24,17 +28,9 @@ def new_app(title: str, **options: Any) -> FastAPI:
     options.setdefault("openapi_url", None)
     # With OpenTelemetry set up, FastAPI would export exceptions' messages, which may quote a conversation.
     app = FastAPI(title=title, docs_url=None, redoc_url=None, telemetry={"logs": False}, **options)
-    app.add_route("/static/base.css", _base_styles, include_in_schema=False)
+    app.add_route("/static/base.css", lambda request: FileResponse(BASE_STYLES), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
-    for kind in (
-        RefusalError,
-        InputError,
-        SetupError,
-        UpstreamError,
-        RequestValidationError,
-        HTTPException,
-        Exception,
-    ):
+    for kind in (*_EXPECTED_ERRORS, Exception):
         app.add_exception_handler(kind, _answer_error)
 
     @app.get("/healthz", summary="Whether the server is up")
@@ -45,34 +41,49 @@ def new_app(title: str, **options: Any) -> FastAPI:
     return app
 
 
-async def _base_styles(request: Request) -> Response:
-    return FileResponse(BASE_STYLES)
+def new_owner_app(title: str, access: Access) -> FastAPI:
+    """For a server with an owner's pages. They need a key even on loopback, which other users can reach."""
+    if not access.key:
+        raise ValueError(f"{title} needs a key, or anyone who can reach it could read the owner's pages.")
+    return new_app(title)
+
+
+def csv_response(write: Callable[[Path], object]) -> Response:
+    """Send what `write` puts in the file that it is given."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(path := Path(folder) / "sheet.csv")
+        return Response(path.read_bytes(), media_type="text/csv")
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
+    return as_refusal(error).response()
+
+
+def as_refusal(error: Exception) -> RefusalError:
+    """What a caller is told of an error."""
     match error:
         case RefusalError():
-            return error.response()
+            return error
         case InputError():
-            return error_response(400, "invalid_request", str(error))
+            return RefusalError(400, "invalid_request", str(error))
         case SetupError():
-            return error_response(503, "not_set_up", str(error), headers={"x-should-retry": "false"})
+            return RefusalError(503, "not_set_up", str(error), headers={"x-should-retry": "false"})
         case UpstreamError():
-            return error_response(error.status, error.code, str(error), error.param, error.headers)
+            return RefusalError(error.status, error.code, str(error), error.param, error.headers)
         case RequestValidationError():
             return _invalid(error)
         case HTTPException():
-            return error_response(error.status_code, "invalid_request", error.detail, headers=error.headers)
-    return failure_response()
+            return RefusalError(error.status_code, "invalid_request", error.detail, headers=error.headers)
+    return INTERNAL_ERROR
 
 
-def _invalid(error: RequestValidationError) -> Response:
+def _invalid(error: RequestValidationError) -> RefusalError:
     # A union fails once for each of its members, and the one that got furthest is the one that was meant.
     worst = max(error.errors(), key=lambda each: (len(each["loc"]), each["type"] == "too_long"))
     if worst["type"] == "json_invalid":
-        return error_response(400, "invalid_json", f"The body is not valid JSON: {worst['ctx']['error']}.")
+        return RefusalError(400, "invalid_json", f"The body is not valid JSON: {worst['ctx']['error']}.")
     if isinstance(error.body, bytes):
-        return error_response(
+        return RefusalError(
             400, "invalid_json", "Send JSON, with the header 'Content-Type: application/json'."
         )
     steps = map(str, worst["loc"][1:])
@@ -80,5 +91,5 @@ def _invalid(error: RequestValidationError) -> Response:
     place = param or "The body"
     if worst["type"] == "too_long":
         message = f"{place} has more than {worst['ctx']['max_length']:,} items. Send fewer."
-        return error_response(413, "too_many_items", message, param)
-    return error_response(400, "invalid_request", f"{place}: {worst['msg']}.", param)
+        return RefusalError(413, "too_many_items", message, param)
+    return RefusalError(400, "invalid_request", f"{place}: {worst['msg']}.", param)

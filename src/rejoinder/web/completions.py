@@ -7,11 +7,9 @@ from typing import Any
 from uuid import uuid4
 
 from rejoinder.upstream import UpstreamError
-from rejoinder.upstream.chunks import Events
+from rejoinder.upstream.chunks import Events, Record
 from rejoinder.upstream.response_events import LAST_EVENTS
-from rejoinder.web.safety import error_record
-
-Record = dict[str, Any]
+from rejoinder.web.base import as_refusal
 
 EXTRA_FIELD = "rejoinder"
 
@@ -60,7 +58,7 @@ async def server_sent(events: Events, is_chat: bool) -> AsyncIterator[str]:
         async for event in events:
             yield framed(event)
     except UpstreamError as failure:  # too late for a status
-        record = error_record(failure.status, failure.code, str(failure), failure.param)
+        record = as_refusal(failure).to_record()
         yield framed(record if is_chat else record["error"] | record | {"type": "error"})
     else:
         if is_chat:

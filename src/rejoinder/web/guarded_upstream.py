@@ -1,6 +1,6 @@
 """Answers requests with someone else's bot, through the guard."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -11,8 +11,9 @@ from rejoinder.guard.vetting import Policy, Vetting
 from rejoinder.judge import Judge
 from rejoinder.upstream import Upstream, UpstreamError
 from rejoinder.upstream.chunks import Events, completion_from, replay
+from rejoinder.web.api import Backend
 from rejoinder.web.completions import EXTRA_FIELD, Record, completion_of, is_ending, with_accounts
-from rejoinder.web.judging import explained, on_thread
+from rejoinder.web.judging import on_thread, with_tree
 from rejoinder.web.recording import Recorder
 from rejoinder.web.responses import STATEFUL_FIELDS, ResponsesRequest, as_messages
 from rejoinder.web.schemas import ChatRequest
@@ -29,7 +30,7 @@ class _Asked(NamedTuple):
     private: bool
 
 
-class GuardedUpstream:
+class GuardedUpstream(Backend):
     def __init__(
         self, upstream: Upstream, judge: Judge | None, policy: Policy, recorder: Recorder | None = None
     ) -> None:
@@ -96,17 +97,19 @@ class GuardedUpstream:
             tries.append(await self._whole(await asked.send(options | {asked.history_field: history})))
             return tries[-1]
 
-        answer, report = await Vetting(request, self._judge, self._policy).finish_async(first, ask, on_thread)
-        answer = _paying_for(tries, answer)
+        vetting = Vetting(request, self._judge, self._policy)
+        answer, report = await vetting.finish_async(first, ask, on_thread)
+        # The caller pays for every try.
+        _totals(answer)["usage"] = reduce(_add, [_totals(each).get("usage") for each in tries])
         if self._recorder:
             outcome = _account(report, private=True)
             await on_thread(self._recorder.add, asked.body, _conversation(asked.body, answer), outcome)
         accounts = []
         for each in (report, *report.other_choices):
-            accounts.append(_account(each, asked.private))
-            if asked.explain and each.chosen is not None and each.score is not None:
-                text = each.attempts[each.chosen].text
-                accounts[-1]["verdict"] = await on_thread(explained, self._judge, request.turns, text)
+            accounts.append(account := _account(each, asked.private))
+            if asked.explain and each.chosen is not None:
+                exchange = vetting.exchange(each.attempts[each.chosen].text)
+                account["verdict"] = await on_thread(with_tree, account["verdict"], exchange, self._judge)
         return answer, accounts
 
 
@@ -137,12 +140,6 @@ def _totals(answer: Answer) -> Record:
     if is_response_stream(answer):
         return next((event["response"] for event in reversed(answer) if "response" in event), {})
     return next((chunk for chunk in reversed(answer) if chunk.get("usage")), {})
-
-
-def _paying_for(tries: Sequence[Answer], answer: Answer) -> Answer:
-    """The answer, with the tokens of every try."""
-    _totals(answer)["usage"] = reduce(_add, [_totals(each).get("usage") for each in tries])
-    return answer
 
 
 def _add(first: Any, second: Any) -> Any:

@@ -42,10 +42,7 @@ def _check_batch(batch: Sequence[Exchange], chosen: Judge | None) -> list[Record
             record = ({} if asked.id is None else {"id": asked.id}) | verdict.to_record()
             if asked.transcript is not None:
                 record |= {"context": list(exchange.context), "reply": exchange.reply}
-            if asked.explain and verdict.score is not None:
-                tree = judge_of(exchange, chosen).explain(exchange)
-                record["tree"] = tree.to_record()
-            records.append(record)
+            records.append(with_tree(record, exchange, chosen) if asked.explain else record)
     return records
 
 
@@ -57,7 +54,8 @@ def _read(asked: Exchange) -> conversation.Exchange:
     return as_exchange(asked.context, asked.reply)
 
 
-def explained(judge: Judge | None, context: Sequence[str], reply: str) -> Record:
-    """The verdict and, if there is one, its pair tree."""
-    asked = Exchange.model_construct(context=list(context), reply=reply, explain=True)
-    return _check_batch([asked], judge)[0]
+def with_tree(verdict: Record, exchange: conversation.Exchange, chosen: Judge | None) -> Record:
+    """The exchange's verdict with its pair tree, if it was judged."""
+    if verdict["score"] is None:
+        return verdict
+    return verdict | {"tree": judge_of(exchange, chosen).explain(exchange).to_record()}

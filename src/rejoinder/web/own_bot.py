@@ -1,26 +1,65 @@
 """Answers chat requests with a Rejoinder bot."""
 
+import logging
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from rejoinder.bot import Bot, Reply
 from rejoinder.bot.reply import Candidate
+from rejoinder.conversation import Exchange
+from rejoinder.errors import RejoinderError
 from rejoinder.lang import get_language
 from rejoinder.lang.detect import detect_language
 from rejoinder.messages import turns_to_answer
+from rejoinder.storage.model_folder import MANIFEST
+from rejoinder.web.api import Backend
 from rejoinder.web.completions import EXTRA_FIELD, Record, completion_of
-from rejoinder.web.judging import explained, on_thread
-from rejoinder.web.live_bot import LiveBot
+from rejoinder.web.judging import on_thread, with_tree
 from rejoinder.web.recording import Recorder
 from rejoinder.web.safety import RefusalError
 from rejoinder.web.schemas import ChatRequest
+
+logger = logging.getLogger("rejoinder")
 
 MODEL = "rejoinder"
 MOST_CHARACTERS = 200_000
 
 
-class OwnBot:
+class LiveBot:
+    """Follows a bot's folder. Each edit or training replaces the manifest in one step, so that is watched."""
+
+    def __init__(self, folder: Path, load: Callable[[], Bot]) -> None:
+        self._manifest, self._load = folder / f"{MANIFEST}.json", load
+        self._loading = threading.Lock()
+        self._seen = self._read_manifest()
+        self._bot = load()
+        self._fault = ""
+
+    def current(self) -> Bot:
+        """The bot as it is now. Requests wait while it loads, so none gets a reply that was blocked."""
+        with self._loading:
+            manifest = self._read_manifest()
+            if manifest != self._seen:
+                try:
+                    self._bot, self._seen, self._fault = self._load(), manifest, ""
+                except (RejoinderError, OSError) as error:
+                    # Tried again each time, as a folder that is being copied becomes whole by and by.
+                    if str(error) != self._fault:
+                        logger.error("Still serving the bot as it was. %s", error)
+                    self._fault = str(error)
+            return self._bot
+
+    def _read_manifest(self) -> bytes | None:
+        try:
+            return self._manifest.read_bytes()
+        except OSError:
+            return None
+
+
+class OwnBot(Backend):
     """Given several bots, it answers with the one for the conversation's language, or else the first."""
 
     def __init__(
@@ -44,22 +83,18 @@ class OwnBot:
             raise RefusalError(413, "context_length_exceeded", message, "messages")
         return await on_thread(self._complete, history, request, private)
 
-    async def respond(self, request: object, private: bool) -> None:
-        """It speaks only chat."""
-
-    async def aclose(self) -> None:
-        """A bot holds nothing open."""
-
     def _complete(self, history: Sequence[str], request: ChatRequest, private: bool) -> Record:
         bot = self._bot_for(history)
         reply = bot.reply(
             history, top=request.n or 1, min_confidence=self._min_confidence, slots=request.slots
         )
+        exchange, verdict = Exchange(tuple(history), reply.text), None
+        # The owner's FAQ answers and the fallback line get no verdict.
+        if (self._recorder or request.explain) and reply.engine not in (None, "faq"):
+            verdict = bot.judge.check(history, reply.text).to_record()
         if self._recorder:
-            body = request.model_dump(exclude_unset=True)
-            self._recorder.add(
-                body, [*body["messages"], {"content": reply.text}], _outcome(reply, bot, history)
-            )
+            body, outcome = request.model_dump(exclude_unset=True), reply.to_record() | {"verdict": verdict}
+            self._recorder.add(body, [*body["messages"], {"content": outcome.pop("reply")}], outcome)
         # A caller says the first choice, so what is too uncertain to say is never among them.
         given = () if reply.abstained else reply.suggestions
         texts = [suggestion.text for suggestion in given] or [reply.text]
@@ -67,7 +102,7 @@ class OwnBot:
         if request.explain:
             shown = reply.candidates if private else given
             accounts[0]["candidates"] = _scored(shown, bot, history, private)
-            accounts[0]["verdict"] = explained(bot.judge, history, reply.text) if _is_judged(reply) else None
+            accounts[0]["verdict"] = verdict and with_tree(verdict, exchange, bot.judge)
         choices = [
             {
                 "message": {"role": "assistant", "content": text, "refusal": None},
@@ -108,18 +143,6 @@ def _account(reply: Reply, said: Candidate | None, private: bool) -> Record:
         "reason": reply.reason if said is None or said is reply.suggestions[0] else None,
         "context_words": list(reply.context_words),
         "source": said.source.to_record() if private and said and said.source else None,
-    }
-
-
-def _is_judged(reply: Reply) -> bool:
-    """Whether a reply gets a verdict. The owner's FAQ answers and the fallback line do not."""
-    return reply.engine not in (None, "faq")
-
-
-def _outcome(reply: Reply, bot: Bot, history: Sequence[str]) -> Record:
-    verdict = bot.judge.check(history, reply.text).to_record() if _is_judged(reply) else None
-    return {name: value for name, value in reply.to_record().items() if name != "reply"} | {
-        "verdict": verdict
     }
 
 

@@ -9,16 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from rejoinder.messages import read_message
+from rejoinder.upstream import response_events as events
 from rejoinder.upstream.chunks import Events, chained, completion_from
-from rejoinder.upstream.response_events import (
-    closing_events,
-    first_event,
-    item_events,
-    last_event,
-    message_item,
-    opening_events,
-    text_event,
-)
 from rejoinder.web.completions import EXTRA_FIELD, Record
 from rejoinder.web.safety import RefusalError
 from rejoinder.web.schemas import MOST_MESSAGES, ChatRequest
@@ -146,9 +138,9 @@ def response_of(completion: Record, request: Record) -> Record:
 
 def _items(message: Record) -> Iterator[Record]:
     if text := read_message({"content": message.get("content")}, is_piece=True).text:
-        yield message_item(text)
+        yield events.message_item(text)
     if message.get("refusal"):
-        yield message_item("") | {"content": [{"type": "refusal", "refusal": message["refusal"]}]}
+        yield events.message_item("") | {"content": [{"type": "refusal", "refusal": message["refusal"]}]}
     for call in message.get("tool_calls") or ():
         item = {"type": "function_call", "id": f"fc_{uuid4().hex}", "call_id": call.get("id")}
         yield item | {"status": "completed", "name": "", "arguments": ""} | call.get("function", {})
@@ -175,20 +167,20 @@ async def _unnumbered_events(chunks: Events, request: Record) -> Events:
     """Text is passed on as it comes. Tool calls follow once they are whole."""
     first = await anext(chunks)
     opening = response_of(completion_from([first]), request)
-    seen, message, has_text = [], message_item(""), False
-    yield first_event(opening)
+    seen, message, has_text = [], events.message_item(""), False
+    yield events.first_event(opening)
     async for chunk in chained(first, chunks):
         seen.append(chunk)
         delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
         if text := read_message({"content": delta.get("content")}, is_piece=True).text:
-            for event in () if has_text else opening_events(message, 0):
+            for event in () if has_text else events.opening_events(message, 0):
                 yield event
             has_text = True
-            yield text_event(message, 0, text)
+            yield events.text_event(message, 0, text)
     response = response_of(completion_from(seen), request) | {"id": opening["id"]}
     for place, item in enumerate(response["output"]):
         is_begun = has_text and place == 0
         item["id"] = message["id"] if is_begun else item["id"]
-        for event in (closing_events if is_begun else item_events)(item, place):
+        for event in (events.closing_events if is_begun else events.item_events)(item, place):
             yield event
-    yield last_event(response)
+    yield events.last_event(response)

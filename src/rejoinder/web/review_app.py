@@ -1,7 +1,5 @@
 """The review page's routes. All under /owner/ needs the key."""
 
-import tempfile
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import Response
@@ -13,7 +11,7 @@ from rejoinder.review.desk import Desk
 from rejoinder.review.items import answers_for
 from rejoinder.review.steps import Step
 from rejoinder.web.access import Access
-from rejoinder.web.base import STATIC, new_app
+from rejoinder.web.base import STATIC, csv_response, new_owner_app
 from rejoinder.web.safety import Protected
 
 _ANSWERS_OFFERED = 3
@@ -40,9 +38,7 @@ class EditBody(UndoBody):
 
 def review_app(desk: Desk, access: Access) -> ASGIApp:
     """`access` must hold the owner's key. Customers' words travel in bodies, which no proxy logs."""
-    if not access.key:
-        raise ValueError("A review's server needs a key, or anyone on this machine could read the logs.")
-    app = new_app("Rejoinder review")
+    app = new_owner_app("Rejoinder review", access)
 
     @app.get("/")
     def page() -> Response:
@@ -73,8 +69,6 @@ def review_app(desk: Desk, access: Access) -> ASGIApp:
 
     @app.get("/owner/edits.csv")
     def export() -> Response:
-        with tempfile.TemporaryDirectory() as folder:
-            desk.export(path := Path(folder) / "edits.csv")
-            return Response(path.read_bytes(), media_type="text/csv")
+        return csv_response(desk.export)
 
     return Protected(app, access, needs_key=lambda path: path.startswith("/owner/"))

@@ -37,48 +37,38 @@ class Limits:
     queue: int = 128  # requests running or waiting
 
 
+@dataclass(eq=False)
 class RefusalError(Exception):
-    """Raise it in a route to answer with this status and message."""
+    """Raise it in a route to answer with this status, and an error in OpenAI's shape."""
 
-    def __init__(self, status: int, code: str, message: str, param: str | None = None) -> None:
-        super().__init__(message)
-        self.status, self.code, self.param = status, code, param
+    status: int
+    code: str
+    message: str
+    param: str | None = None
+    headers: Mapping[str, str] | None = None
+
+    def to_record(self) -> dict[str, Any]:
+        refused = "rate_limit_error" if self.status == 429 else "invalid_request_error"
+        kind = "server_error" if self.status >= 500 else refused
+        return {"error": {"message": self.message, "type": kind, "param": self.param, "code": self.code}}
 
     def response(self) -> Response:
-        advice = {401: {"www-authenticate": "Bearer"}, 429: {"retry-after": "1"}}.get(self.status)
-        return error_response(self.status, self.code, str(self), self.param, advice)
+        return JSONResponse(self.to_record(), self.status, self.headers)
 
 
-def error_response(
-    status: int, code: str, message: str, param: str | None = None, headers: Mapping[str, str] | None = None
-) -> Response:
-    return JSONResponse(error_record(status, code, message, param), status, headers)
-
-
-def error_record(status: int, code: str, message: str, param: str | None) -> dict[str, Any]:
-    """An error in OpenAI's shape."""
-    kind = (
-        "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
-    )
-    return {"error": {"message": message, "type": kind, "param": param, "code": code}}
+INTERNAL_ERROR = RefusalError(500, "internal_error", "The server failed on this request. Its log says where.")
 
 
 class Protected:
-    """Wraps an app. `needs_key` says which paths the API key covers; None is for an app with its own tokens.
+    """Wraps an app. `needs_key` says which paths the API key covers.
 
     The security policy lets a page use only scripts and stylesheets that the app serves as files.
     """
 
     def __init__(
-        self,
-        app: ASGIApp,
-        access: Access,
-        *,
-        needs_key: Callable[[str], bool] | None,
-        limits: Limits | None = None,
+        self, app: ASGIApp, access: Access, needs_key: Callable[[str], bool], limits: Limits | None = None
     ) -> None:
-        if needs_key:
-            access.require_key_off_loopback()
+        access.require_key_off_loopback()
         self._app, self._access, self._needs_key = app, access, needs_key
         self._limits = limits or Limits()
         self._queued = 0
@@ -108,7 +98,7 @@ class Protected:
             frames = "".join(traceback.format_tb(error.__traceback__, limit=-_LOGGED_FRAMES))
             logger.error("A request failed with %s:\n%s", type(error).__name__, frames)
             if not started:
-                await failure_response()(scope, receive, send_with_headers)
+                await INTERNAL_ERROR.response()(scope, receive, send_with_headers)
 
     def _check_caller(self, scope: Scope) -> None:
         headers, access = Headers(scope=scope), self._access
@@ -124,10 +114,9 @@ class Protected:
         if from_elsewhere or (origin is not None and not access.accepts_origin(origin, host)):
             message = "Another site's page may not call this server. Behind a proxy, give --allowed-host."
             raise RefusalError(403, "origin_not_allowed", message)
-        covered = self._needs_key and self._needs_key(scope["path"])
-        if covered and not access.accepts_key(headers.get("authorization", "")):
+        if self._needs_key(scope["path"]) and not access.accepts_key(headers.get("authorization", "")):
             message = "The API key is missing or wrong. Send it in the header 'Authorization: Bearer KEY'."
-            raise RefusalError(401, "invalid_api_key", message)
+            raise RefusalError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
 
     async def _queue(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] in ("GET", "HEAD") and scope["path"].startswith(_UNQUEUED):
@@ -135,7 +124,7 @@ class Protected:
             return
         if self._queued >= self._limits.queue:
             message = f"{self._limits.queue} requests are already waiting. Try again in a moment."
-            raise RefusalError(429, "queue_full", message)
+            raise RefusalError(429, "queue_full", message, headers={"retry-after": "1"})
         self._queued += 1
         try:
             body = await self._read_body(scope, receive)
@@ -166,10 +155,6 @@ class Protected:
                 408, "body_too_slow", "The request took too long to arrive. Send it again."
             ) from None
         return None
-
-
-def failure_response() -> Response:
-    return error_response(500, "internal_error", "The server failed on this request. Its log says where.")
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -23,8 +21,8 @@ from rejoinder.study.questionnaire import Questionnaire
 from rejoinder.study.records import Link
 from rejoinder.study.systems import Responder
 from rejoinder.web.access import Access
-from rejoinder.web.base import new_app
-from rejoinder.web.safety import Limits, Protected, RefusalError, error_response
+from rejoinder.web.base import csv_response, new_owner_app
+from rejoinder.web.safety import Limits, Protected, RefusalError
 from rejoinder.web.study_pages import notice_page, owner_page, rater_page, report_body, report_page
 
 logger = logging.getLogger("rejoinder")
@@ -49,9 +47,7 @@ class MessageBody(DialogueBody):
 
 def study_app(study: Study, access: Access, responders: Mapping[str, Responder] | None = None) -> ASGIApp:
     """`access` must hold the owner's key. A collection needs a responder for each of its systems."""
-    if not access.key:
-        raise ValueError("A study's server needs a key, or any rater could read the report.")
-    app = new_app("Rejoinder study")
+    app = new_owner_app("Rejoinder study", access)
     app.state.study = study
     app.add_exception_handler(ModelError, _file_trouble)
 
@@ -89,7 +85,8 @@ Rater = Annotated[Link, Depends(_link)]
 
 async def _file_trouble(request: Request, error: Exception) -> Response:
     logger.error("%s", error)
-    return error_response(503, "not_saved", "The study's file cannot be used. Tell the study's owner.")
+    message = "The study's file cannot be used. Tell the study's owner."
+    return RefusalError(503, "not_saved", message).response()
 
 
 def _add_questions(app: FastAPI, study: Study) -> None:
@@ -136,11 +133,6 @@ def _add_chat(app: FastAPI, study: Study, responders: Mapping[str, Responder]) -
 
 
 def _add_owner(app: FastAPI, study: Study) -> None:
-    def sheet(write: Callable[[Study, Path], int]) -> Response:
-        with tempfile.TemporaryDirectory() as folder:
-            write(study, path := Path(folder) / "sheet.csv")
-            return Response(path.read_bytes(), media_type="text/csv")
-
     @app.get("/owner")
     @app.get("/owner/")
     def door() -> Response:
@@ -164,8 +156,8 @@ def _add_owner(app: FastAPI, study: Study) -> None:
 
     @app.get("/owner/export.csv")
     def export_csv() -> Response:
-        return sheet(results.write_sheet)
+        return csv_response(partial(results.write_sheet, study))
 
     @app.get("/owner/tasks.csv")
     def tasks_csv() -> Response:
-        return sheet(write_tasks)
+        return csv_response(partial(write_tasks, study))
