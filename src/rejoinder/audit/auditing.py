@@ -1,10 +1,10 @@
 """An audit from start to end: read, judge, add up, compare."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -15,7 +15,7 @@ from rejoinder.audit.statistics import compare
 from rejoinder.audit.tally import Tally
 from rejoinder.audit.transcripts import Transcript, Transcripts
 from rejoinder.audit.turns import COLUMNS, AuditedTurn
-from rejoinder.conversation import Conversation, Source, Turn
+from rejoinder.conversation import Conversation, Source
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD, Judge, Verdict
 from rejoinder.judge.judge import checked_threshold
@@ -49,95 +49,61 @@ def audit(
         raise InputError(
             "A loaded judge cannot be sent to a cluster. Give its folder, which the workers share."
         )
+    sets = {"the logs": conversations} | ({} if baseline is None else {"the baseline": baseline})
     with ExitStack() as stack:
         available = stack.enter_context(start_workers(cluster, workers))
-        sets = [_read(stack, conversations, speakers, "the logs")]
-        if baseline is not None:
-            sets.append(_read(stack, baseline, speakers, "the baseline"))
-        total = sum(each.replies for each in sets)
+        tallies = []
+        for name, given in sets.items():
+            transcripts = Transcripts(stack.enter_context(TemporaryFile()), speakers, name)
+            transcripts.read(given)
+            tallies.append(Tally(transcripts))
+        total = sum(tally.transcripts.replies for tally in tallies)
         pool = worth_starting(available, choice, total)
-        judged = stack.enter_context(closing(judge_all(chain(*sets), choice, threshold, pool)))
-        tallies = [Tally() for _ in sets]
-        turns = chain.from_iterable(
-            _tallied(judged, each, tally, in_baseline=each is not sets[0])
-            for each, tally in zip(sets, tallies, strict=True)
-        )
-        _deliver(turns, total, on_turn, csv)
+        # Both sets go through one pool, so that its workers load their models once.
+        everything = chain.from_iterable(tally.transcripts for tally in tallies)
+        judged = stack.enter_context(closing(judge_all(everything, choice, threshold, pool)))
+        turns = stack.enter_context(closing(_tallied(judged, tallies, total, on_turn)))
+        if csv is None:
+            deque(turns, maxlen=0)
+        else:
+            write_csv(csv, COLUMNS, (turn.to_row() for turn in turns))
 
-    report, *before = (
-        tally.report(each, threshold, choice) for each, tally in zip(sets, tallies, strict=True)
-    )
+    report, *before = (tally.report(threshold, choice) for tally in tallies)
     if not before:
         return report
     return replace(report, baseline=before[0], comparison=compare(tallies[0].counts, tallies[1].counts))
 
 
-def _read(
-    stack: ExitStack, conversations: Iterable[Conversation], speakers: str | Sequence[str], name: str
-) -> Transcripts:
-    spool = stack.enter_context(TemporaryFile("w+", encoding="utf-8", errors="surrogatepass"))  # noqa: SIM115
-    transcripts = Transcripts(spool, [speakers] if isinstance(speakers, str) else speakers, name)
-    transcripts.read(conversations)
-    return transcripts
-
-
 def _tallied(
     judged: Iterator[tuple[Transcript, list[Verdict]]],
-    transcripts: Transcripts,
-    tally: Tally,
-    in_baseline: bool,
-) -> Iterator[AuditedTurn]:
-    """Take this set's share of the verdicts: both sets go through one pool of workers."""
-    left = transcripts.replies
-    while left:
-        transcript, verdicts = next(judged)
-        left -= len(verdicts)
-        conversation, turns = transcript.conversation, transcript.conversation.turns
-        replies = [
-            AuditedTurn(
-                Source(conversation.file, conversation.id, at, trace=turns[at].trace, span=turns[at].span),
-                turns[at].speaker,
-                exchange.context,
-                exchange.reply,
-                verdict,
-                in_baseline,
-                _reaction(turns, at),
-            )
-            for at, exchange, verdict in zip(
-                transcript.replies, transcript.exchanges(), verdicts, strict=True
-            )
-        ]
-        tally.add(transcript, replies)
-        yield from replies
-    if not tally.counts:
-        [(why, _)] = tally.unjudged.most_common(1)
-        raise InputError(
-            f"Nothing was judged in {transcripts.name}: {why}. "
-            "If the language was mistaken, name it with --lang."
-        )
-
-
-def _reaction(turns: Sequence[Turn], at: int) -> str | None:
-    is_answered = at + 1 < len(turns) and turns[at + 1].speaker == turns[at - 1].speaker
-    return reaction_to(turns[at - 1].text, turns[at + 1].text) if is_answered else None
-
-
-def _deliver(
-    turns: Iterator[AuditedTurn],
+    tallies: list[Tally],
     total: int,
     on_turn: Callable[[AuditedTurn], object] | None,
-    csv: str | Path | None,
-) -> None:
+) -> Generator[AuditedTurn, None, None]:
+    """Every reply in order, each added to the tally of its set."""
     with progress.task(f"Judging {counted(total, 'reply')}", total) as advance:
+        for tally in tallies:
+            for transcript, verdicts in islice(judged, tally.transcripts.kept):
+                replies = list(_audited(transcript, verdicts, in_baseline=tally is not tallies[0]))
+                tally.add(transcript, replies)
+                advance(len(replies))
+                for reply in replies:
+                    if on_turn:
+                        on_turn(reply)
+                    yield reply
+            if not tally.counts:
+                [(why, _)] = tally.unjudged.most_common(1)
+                raise InputError(
+                    f"Nothing was judged in {tally.transcripts.name}: {why}. "
+                    "If the language was mistaken, name it with --lang."
+                )
 
-        def announced() -> Iterator[AuditedTurn]:
-            for turn in turns:
-                advance(1)
-                if on_turn:
-                    on_turn(turn)
-                yield turn
 
-        if csv is None:
-            deque(announced(), maxlen=0)
-        else:
-            write_csv(csv, COLUMNS, (turn.to_row() for turn in announced()))
+def _audited(transcript: Transcript, verdicts: list[Verdict], in_baseline: bool) -> Iterator[AuditedTurn]:
+    conversation, turns = transcript.conversation, transcript.conversation.turns
+    for at, exchange, verdict in zip(transcript.replies, transcript.exchanges(), verdicts, strict=True):
+        turn, asked = turns[at], turns[at - 1]
+        source = Source(conversation.file, conversation.id, at, trace=turn.trace, span=turn.span)
+        is_answered = at + 1 < len(turns) and turns[at + 1].speaker == asked.speaker
+        reaction = reaction_to(asked.text, turns[at + 1].text) if is_answered else None
+        yield AuditedTurn(source, turn.speaker, exchange.context, turn.text, verdict, in_baseline, reaction)

@@ -2,12 +2,12 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rejoinder.audit.reactions import REACTIONS
-from rejoinder.audit.report import Band, Report
+from rejoinder.audit.report import Report
 from rejoinder.audit.statistics import describe_interval
 from rejoinder.audit.turns import CAUSES, AuditedTurn, clipped, percent, shown_score
 from rejoinder.judge import FAILURES
@@ -19,18 +19,13 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 class Bar(NamedTuple):
-    """Heights are shares of the chart's."""
+    """Its heights are shares of the replies."""
 
     label: str
     title: str
     flagged: float
     coherent: float
-    baseline: float | None
-
-
-class Chart(NamedTuple):
-    top: float  # the share at the top of the axis
-    bars: list[Bar]
+    baseline: float  # 0 draws no mark
 
 
 def write_page(report: Report, path: str | Path) -> None:
@@ -66,8 +61,8 @@ def _render(report: Report) -> str:
         report=report,
         excerpts=report.excerpts,
         ranks={(each.file, each.id): rank for rank, each in reversed(list(enumerate(report.excerpts, 1)))},
-        scores=_score_chart(report),
-        depths=_depth_chart(report),
+        scores=_chart(list(_score_bars(report))),
+        depths=_chart(list(_depth_bars(report))),
         styles=BASE_STYLES.read_text("utf-8") + (_TEMPLATES / "report.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -81,53 +76,28 @@ def _other_faults(turn: AuditedTurn) -> list[str]:
     return list(dict.fromkeys(names))[:2]
 
 
-def _score_chart(report: Report) -> Chart:
+def _score_bars(report: Report) -> Iterator[Bar]:
     """The share of the judged replies in each band of score."""
-    bands, before = report.by_score, report.baseline
-    width = 1 / len(bands)
-    labels = [f"{number * width:g}" if number % 4 == 0 else "" for number in range(len(bands))]
-    titles = [
-        f"Score {number * width:.2f} to {(number + 1) * width:.2f}: {counted(band.judged, 'reply')}"
-        for number, band in enumerate(bands)
-    ]
-    return _chart(
-        labels,
-        titles,
-        [band.flagged / report.judged for band in bands],
-        [(band.judged - band.flagged) / report.judged for band in bands],
-        [band.judged / before.judged for band in before.by_score] if before else [None] * len(bands),
-    )
+    width, baseline = 1 / len(report.by_score), report.baseline
+    for number, (flagged, judged) in enumerate(report.by_score):
+        label = f"{number * width:g}" if number % 4 == 0 else ""
+        title = f"Score {number * width:.2f} to {(number + 1) * width:.2f}: {counted(judged, 'reply')}"
+        before = baseline.by_score[number].judged / baseline.judged if baseline else 0
+        yield Bar(label, title, flagged / report.judged, (judged - flagged) / report.judged, before)
 
 
-def _depth_chart(report: Report) -> Chart:
+def _depth_bars(report: Report) -> Iterator[Bar]:
     """The breakdown rate of the bot's first replies, of its second ones, and so on."""
-    bands = report.by_depth
-    labels = [*map(str, range(1, len(bands))), f"{len(bands)}+"]
-    titles = [
-        f"Reply {label}: {band.flagged:,} of {band.judged:,} flagged"
-        for label, band in zip(labels, bands, strict=True)
-    ]
-    before = report.baseline.by_depth if report.baseline else [Band(0, 0)] * len(bands)
-    return _chart(
-        labels,
-        titles,
-        [band.flagged / (band.judged or 1) for band in bands],
-        [0.0] * len(bands),
-        [band.flagged / band.judged if band.judged else None for band in before],
-    )
+    for depth, band in enumerate(report.by_depth, 1):
+        label = f"{depth}+" if depth == len(report.by_depth) else str(depth)
+        title = f"Reply {label}: {band.flagged:,} of {band.judged:,} flagged"
+        yield Bar(
+            label, title, band.rate, 0, report.baseline.by_depth[depth - 1].rate if report.baseline else 0
+        )
 
 
-def _chart(
-    labels: list[str],
-    titles: list[str],
-    flagged: list[float],
-    coherent: list[float],
-    baseline: Sequence[float | None],
-) -> Chart:
-    highest = max(*map(sum, zip(flagged, coherent, strict=True)), *(share or 0 for share in baseline))
+def _chart(bars: list[Bar]) -> dict[str, Any]:
+    """The bars, and a round share for the top of their axis."""
+    highest = max(max(bar.flagged + bar.coherent, bar.baseline) for bar in bars)
     top = next((top for top in (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8) if top >= highest), 1.0)
-    bars = [
-        Bar(label, title, bad / top, good / top, None if before is None else before / top)
-        for label, title, bad, good, before in zip(labels, titles, flagged, coherent, baseline, strict=True)
-    ]
-    return Chart(top, bars)
+    return {"top": top, "bars": bars}

@@ -15,6 +15,10 @@ class Band(NamedTuple):
     flagged: int
     judged: int
 
+    @property
+    def rate(self) -> float:
+        return self.flagged / (self.judged or 1)
+
 
 @dataclass(frozen=True)
 class Report:

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from rejoinder.audit.excerpts import PAGE_CHARACTERS, Excerpt, excerpt, severity
 from rejoinder.audit.judging import JudgeChoice
@@ -21,11 +22,12 @@ _MOST_RECURRING = 5
 _WORDINGS_KEPT = 10_000
 _LONGEST_WORDING = 240
 
-Trouble = tuple[float, bool, float, int]
+Trouble = tuple[float, bool, float, int]  # sorts conversations, the most troubled last
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, transcripts: Transcripts) -> None:
+        self.transcripts = transcripts
         self.counts: Counts = Counter()
         self.unjudged: Counter[str] = Counter()
         self._conversations = 0
@@ -63,34 +65,30 @@ class Tally:
             self.counts[sum(reply.flagged for reply in replies), judged] += 1
         self._keep_if_troubled(transcript, replies, has_unjudged=judged < len(replies))
 
-    def report(self, transcripts: Transcripts, threshold: float, judge: JudgeChoice) -> Report:
+    def report(self, threshold: float, judge: JudgeChoice) -> Report:
         false_alarms = judge.false_alarms(threshold)
         kept = dict([*self._excerpts, *self._worst_by_cause.values()])
         return Report(
-            files=[file for file in transcripts.files if file],
+            files=[file for file in self.transcripts.files if file],
             threshold=threshold,
             judge=judge.name,
             judged=self._by_score.total(),
             flagged=self._causes.total(),
             interval=rate_interval(self.counts),
             unjudged=dict(self.unjudged.most_common()),
-            omissions=transcripts.omissions(),
+            omissions=self.transcripts.omissions(),
             conversations=self._conversations,
             judged_conversations=self.counts.total(),
             flagged_conversations=sum(times for (flagged, _), times in self.counts.items() if flagged),
             causes=dict(sorted(self._causes.most_common(), key=lambda cause: cause[0] == UNCLEAR)),
             failures=dict(self._failures.most_common()),
-            reactions={
-                name: Band(self._reactions[name, True], total)
-                for name in REACTIONS
-                if (total := self._reactions[name, True] + self._reactions[name, False])
-            },
+            reactions={name: band for name in REACTIONS if (band := _band(self._reactions, name)).judged},
             faultless=None if false_alarms is None else round(false_alarms * self._by_score.total()),
             recurring={
                 text: times for text, times in self._wordings.most_common(_MOST_RECURRING) if times > 1
             },
-            by_score=_bands(self._by_score, _SCORE_BANDS),
-            by_depth=_bands(self._by_depth, _DEPTHS),
+            by_score=[_band(self._by_score, number) for number in range(_SCORE_BANDS)],
+            by_depth=[_band(self._by_depth, depth) for depth in range(_DEPTHS)],
             worst=self._worst,
             excerpts=[kept[trouble] for trouble in sorted(kept, reverse=True)],
         )
@@ -137,5 +135,6 @@ class Tally:
             self._room += dropped.size
 
 
-def _bands(counts: Counter[tuple[int, bool]], size: int) -> list[Band]:
-    return [Band(counts[band, True], counts[band, True] + counts[band, False]) for band in range(size)]
+def _band(counts: Counter[tuple[Any, bool]], key: object) -> Band:
+    """From counts by key, and by whether the reply was flagged."""
+    return Band(counts[key, True], counts[key, True] + counts[key, False])

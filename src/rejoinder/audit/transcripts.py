@@ -4,10 +4,11 @@ Reading is hundreds of times quicker than judging. So everything is read first: 
 speaker stops the audit at once rather than after an hour, and progress has a total.
 """
 
-import json
+import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any, NamedTuple
+from dataclasses import replace
+from typing import IO, NamedTuple
 
 from rejoinder.audit.turns import clipped
 from rejoinder.conversation import Background, Conversation, Exchange, Turn
@@ -39,17 +40,14 @@ class Transcript(NamedTuple):
                 )
 
 
-def _turn(record: dict[str, Any]) -> Turn:
-    background = tuple(Background(**item) for item in record.pop("background", ()))
-    return Turn(background=background, outcome=record.pop("rejoinder", None), **record)
-
-
 class Transcripts:
     """The conversations in which the bot replied, and an account of the others."""
 
-    def __init__(self, spool: IO[str], speakers: Sequence[str], name: str) -> None:
+    def __init__(self, spool: IO[bytes], speakers: str | Sequence[str], name: str) -> None:
+        """`spool` is an empty temporary file that nothing else can write, since it is unpickled."""
+        speakers = [speakers] if isinstance(speakers, str) else speakers
         self.name = name  # as in "Nothing was judged in the logs"
-        self.replies = 0
+        self.kept = self.replies = 0  # the conversations in the spool, and the bot's replies in them
         self.files: dict[str, None] = {}
         self._spool = spool
         self._wanted = {speaker.strip().casefold(): speaker for speaker in speakers}
@@ -69,9 +67,7 @@ class Transcripts:
 
     def __iter__(self) -> Iterator[Transcript]:
         self._spool.seek(0)
-        for line in self._spool:
-            id_, file, turns, replies = json.loads(line)
-            yield Transcript(Conversation(id_, tuple(map(_turn, turns)), file), replies)
+        return (pickle.load(self._spool) for _ in range(self.kept))
 
     def omissions(self) -> list[str]:
         """A sentence for each kind of thing that holds no reply to judge."""
@@ -102,9 +98,8 @@ class Transcripts:
         else:
             self.replies += len(replies)
             self._openings += not conversation.inherited and self._is_bots(conversation.turns[0])
-            turns = [turn.to_record() for turn in conversation.turns]
-            record = str(conversation.id), conversation.file, turns, replies
-            self._spool.write(json.dumps(record, ensure_ascii=False) + "\n")
+            self.kept += 1
+            pickle.dump(Transcript(replace(conversation, id=str(conversation.id)), replies), self._spool)
 
     def _is_bots(self, turn: Turn) -> bool:
         if not self._wanted:
