@@ -1,6 +1,7 @@
 """An assertion for the tests of any bot."""
 
-from rejoinder.judge import DEFAULT_THRESHOLD, Judge, Verdict, judge_for
+from rejoinder.judge import DEFAULT_THRESHOLD, Judge, Verdict
+from rejoinder.judge.choice import judge_of
 from rejoinder.messages import as_exchange
 
 
@@ -18,7 +19,7 @@ def assert_coherent(
     __tracebackhide__ = True  # pytest then points at the caller's line
     exchange = as_exchange(context, reply)
     history, reply = exchange.context, exchange.reply
-    [verdict] = (judge or judge_for([*history[-2:], exchange.reply])).check_many([exchange], threshold)
+    [verdict] = judge_of(exchange, judge).check_many([exchange], threshold)
     if verdict.coherent:
         return verdict
     if verdict.score is None:
