@@ -1,12 +1,11 @@
 """How an FAQ bot does on test questions, beside ten lines of nearest neighbour."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
-
-import numpy as np
 
 from rejoinder.bot import Bot
 from rejoinder.bot.slots import slot_names
@@ -29,6 +28,7 @@ class Question(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    is_in_scope: bool  # the question has an answer
     confidence: float  # in the best answer, given or not
     is_right: bool  # that answer
     is_answered: bool
@@ -87,73 +87,62 @@ def evaluate_questions(
     questions = questions_of(rows, faq)
     if not any(question.answers for question in questions):
         raise InputError("No test question has an answer or an intent. Give at least one.")
-    outcomes = _each(questions, _asker(bot, faq, min_confidence), "Asking the bot")
-    baseline = _each(questions, _nearest_neighbour(faq, bot.language), "Asking the baseline")
+    outcomes = list(_ask_bot(questions, bot, faq, min_confidence))
+    baseline = list(_ask_nearest_neighbour(questions, faq, bot.language))
     # A cosine has no natural threshold, so the baseline may answer as many out-of-scope questions as the bot.
-    outside = [not question.answers for question in questions]
-    allowed = sum(
-        outcome.is_answered for outcome, is_outside in zip(outcomes, outside, strict=True) if is_outside
-    )
-    least = _threshold(baseline, outside, allowed)
+    least = _threshold(baseline, sum(each.is_answered and not each.is_in_scope for each in outcomes))
     baseline = [outcome._replace(is_answered=outcome.confidence > least) for outcome in baseline]
-    return [_scores("bot", outcomes, outside), _scores(BASELINE, baseline, outside)]
+    return [_scores("bot", outcomes), _scores(BASELINE, baseline)]
 
 
-def _each(questions: Sequence[Question], ask: Callable[[Question], Outcome], task: str) -> list[Outcome]:
-    outcomes = []
-    with progress.task(task, len(questions)) as advance:
-        for question in questions:
-            outcomes.append(ask(question))
-            advance(1)
-    return outcomes
-
-
-def _asker(bot: Bot, faq: Sequence[Row], min_confidence: float | None) -> Callable[[Question], Outcome]:
+def _ask_bot(
+    questions: Sequence[Question], bot: Bot, faq: Sequence[Row], min_confidence: float | None
+) -> Iterator[Outcome]:
     # Each slot is filled with its own name, so that an answer reads as it was written.
     slots = {name: f"{{{{{name}}}}}" for row in faq for name in slot_names(row.answer)}
     wordless = {row.source for row in faq if row.handover and not row.answer}
+    with progress.task("Asking the bot", len(questions)) as advance:
+        for text, answers in questions:
+            reply = bot.reply(text, min_confidence=min_confidence, slots=slots)
+            right = [
+                each
+                for each in reply.candidates
+                if each.text and plain_wording("" if each.source in wordless else each.text) in answers
+            ]
+            likeliest = max(reply.candidates, key=lambda each: each.confidence or 0, default=None)
+            is_right = (likeliest if reply.abstained else reply.candidates[0]) in right
+            asked, offered = (
+                bool(reply.did_you_mean),
+                any(each.question in reply.did_you_mean for each in right),
+            )
+            yield Outcome(bool(answers), reply.confidence or 0, is_right, not reply.abstained, asked, offered)
+            advance(1)
 
-    def ask(question: Question) -> Outcome:
-        reply = bot.reply(question.text, min_confidence=min_confidence, slots=slots)
-        right = [
-            each
-            for each in reply.candidates
-            if each.text and plain_wording("" if each.source in wordless else each.text) in question.answers
-        ]
-        likeliest = max(reply.candidates, key=lambda each: each.confidence or 0, default=None)
-        best = likeliest if reply.abstained else reply.candidates[0]
-        offered = any(each.question in reply.did_you_mean for each in right)
-        return Outcome(
-            reply.confidence or 0, best in right, not reply.abstained, bool(reply.did_you_mean), offered
-        )
 
-    return ask
-
-
-def _nearest_neighbour(faq: Sequence[Row], language: str) -> Callable[[Question], Outcome]:
+def _ask_nearest_neighbour(
+    questions: Sequence[Question], faq: Sequence[Row], language: str
+) -> Iterator[Outcome]:
     embed, rows = get_language(language).embed, [row for row in faq if row.answer or row.handover]
     with progress.task("Building the baseline"):
         vectors = embed([row.question for row in rows])
-
-    def ask(question: Question) -> Outcome:
-        cosines = vectors @ embed([question.text])[0]
-        return Outcome(
-            float(cosines.max()), plain_wording(rows[cosines.argmax()].answer) in question.answers, True
-        )
-
-    return ask
+    with progress.task("Asking the baseline", len(questions)) as advance:
+        for text, answers in questions:
+            cosines = vectors @ embed([text])[0]
+            is_right = plain_wording(rows[cosines.argmax()].answer) in answers
+            yield Outcome(bool(answers), float(cosines.max()), is_right, is_answered=True)
+            advance(1)
 
 
-def _threshold(outcomes: Sequence[Outcome], outside: Sequence[bool], allowed: int) -> float:
+def _threshold(outcomes: Sequence[Outcome], allowed: int) -> float:
     """The confidence that no more than `allowed` out-of-scope questions exceed."""
-    ranked = np.sort(np.array([outcome.confidence for outcome in outcomes])[outside])[::-1]
-    return float(ranked[allowed]) if allowed < len(ranked) else -np.inf
+    ranked = sorted((each.confidence for each in outcomes if not each.is_in_scope), reverse=True)
+    return ranked[allowed] if allowed < len(ranked) else -math.inf
 
 
-def _scores(engine: str, outcomes: Sequence[Outcome], outside: Sequence[bool]) -> QuestionScores:
-    inner = [outcome for outcome, is_outside in zip(outcomes, outside, strict=True) if not is_outside]
-    outer = [outcome for outcome, is_outside in zip(outcomes, outside, strict=True) if is_outside]
-    least = _threshold(outcomes, outside, int(_OUT_OF_SCOPE_ANSWERED * len(outer)))
+def _scores(engine: str, outcomes: Sequence[Outcome]) -> QuestionScores:
+    inner = [each for each in outcomes if each.is_in_scope]
+    outer = [each for each in outcomes if not each.is_in_scope]
+    least = _threshold(outcomes, int(_OUT_OF_SCOPE_ANSWERED * len(outer)))
     confidences, are_right = [each.confidence for each in outcomes], [each.is_right for each in outcomes]
     return QuestionScores(
         engine=engine,

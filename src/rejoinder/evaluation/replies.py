@@ -11,6 +11,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from rejoinder.bot import Bot
 from rejoinder.conversation import Conversation, Exchange
 from rejoinder.errors import InputError
+from rejoinder.judge import DEFAULT_THRESHOLD
 from rejoinder.lang import get_language
 from rejoinder.runtime import progress
 
@@ -80,22 +81,8 @@ def _score(bot: Bot, engine: str, exchanges: Sequence[Exchange]) -> Scores:
             if not reply.abstained:
                 verdicts += bot.judge.scores(exchange.context, [reply.text]) if asked else [reply.score]
             advance(1)
-    return _summarise(
-        bot.language, engine, texts, [exchange.reply for exchange in exchanges], verdicts, milliseconds
-    )
-
-
-def _summarise(
-    language: str,
-    engine: str,
-    texts: list[str],
-    references: list[str],
-    verdicts: list[float | None],
-    milliseconds: list[float],
-) -> Scores:
-    from rejoinder.judge import DEFAULT_THRESHOLD
-
-    tokenise = get_language(language).tokenise
+    references = [exchange.reply for exchange in exchanges]
+    tokenise = get_language(bot.language).tokenise
     tokens = [tokenise(text.lower()) for text in texts]
     # Our own tokeniser, because sacreBLEU's for Japanese needs MeCab.
     bleu, chrf = BLEU(tokenize="none", lowercase=True, force=True), CHRF()
