@@ -10,8 +10,8 @@ import pytest
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.judge import Verdict
 from rejoinder.study import create_collection, create_labelling, create_ranking
+from rejoinder.study.entries import System
 from rejoinder.study.questionnaire import Questionnaire
-from rejoinder.study.records import System
 from rejoinder.web.access import Access
 
 FOODS = ["rice", "soup", "bread", "cheese", "plums", "figs", "tea", "cocoa", "beans", "leeks"]

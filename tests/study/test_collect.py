@@ -12,7 +12,7 @@ from rejoinder.study import chats as chats_module
 from rejoinder.study import conversations, records, report
 from rejoinder.study.chats import PATIENCE, Chats
 from rejoinder.study.collect import schedule
-from rejoinder.study.records import System, Talk
+from rejoinder.study.entries import System, Talk
 from rejoinder.study.systems import open_systems, parse_systems
 from rejoinder.study.tables import summary, tables
 from tests.conftest import PATIENCE as DEADLINE

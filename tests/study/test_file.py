@@ -8,8 +8,8 @@ import pytest
 
 from rejoinder.errors import InputError, ModelError
 from rejoinder.study import Study, records, report
+from rejoinder.study.entries import Answer, CollectDesign, LabelDesign, Link, Question, System
 from rejoinder.study.questionnaire import Questionnaire
-from rejoinder.study.records import Answer, CollectDesign, LabelDesign, Link, Question, System
 from rejoinder.study.store import Store
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"

@@ -17,7 +17,7 @@ from rejoinder.web.access import DEFAULT_HOST, DEFAULT_PORT, Access
 
 if TYPE_CHECKING:
     from rejoinder.study import Study
-    from rejoinder.study.records import Link
+    from rejoinder.study.entries import Link
     from rejoinder.study.systems import Responder
 
 app = typer.Typer(help="Have people collect dialogues, label pairs or rank replies, and report the results.")
@@ -68,7 +68,7 @@ def serve(
 
 def _responders(study: "Study", upstreams: list[str], keys: dict[str, str]) -> "dict[str, Responder]":
     from rejoinder.lang import get_language
-    from rejoinder.study.records import CollectDesign
+    from rejoinder.study.entries import CollectDesign
     from rejoinder.study.systems import open_systems, require_consent
 
     design = study.design

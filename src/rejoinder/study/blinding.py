@@ -11,7 +11,7 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 
 from rejoinder.conversation import Exchange
-from rejoinder.study.records import ACTUAL, Question
+from rejoinder.study.entries import ACTUAL, Question
 
 
 class BlindSet:

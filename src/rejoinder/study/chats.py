@@ -9,7 +9,7 @@ from typing import Any
 
 from rejoinder.errors import InputError, RejoinderError
 from rejoinder.study.collect import Dialogue, dialogues_of, schedule
-from rejoinder.study.records import CollectDesign, End, Failure, Link, Message, Talk
+from rejoinder.study.entries import CollectDesign, End, Failure, Link, Message, Talk
 from rejoinder.study.study import Study
 from rejoinder.study.systems import Responder
 

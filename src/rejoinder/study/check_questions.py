@@ -8,7 +8,7 @@ from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.lang import get_language
 from rejoinder.study.collect import words_of
-from rejoinder.study.records import MOST_REPLIES, Question
+from rejoinder.study.entries import MOST_REPLIES, Question
 
 _FEWEST_WORDS = 5  # fewer random words may make sense by chance
 _MOST_WORDS = 20

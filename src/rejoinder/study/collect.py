@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.lang import get_language
-from rejoinder.study.records import (
+from rejoinder.study.entries import (
     MOST_DIALOGUES,
     MOST_SECONDS,
     CollectDesign,

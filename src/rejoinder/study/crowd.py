@@ -10,9 +10,9 @@ from rejoinder.errors import InputError
 from rejoinder.logs.logfile import Place, shown
 from rejoinder.logs.words import plain, word_set
 from rejoinder.spreadsheet import read_table, write_csv
+from rejoinder.study.entries import Answer, Question
 from rejoinder.study.questionnaire import Choice, Questionnaire
 from rejoinder.study.rank import standings
-from rejoinder.study.records import Answer, Question
 from rejoinder.study.study import Study
 
 ADDED = "added"

@@ -13,7 +13,7 @@ from rejoinder.judge import DEFAULT_THRESHOLD
 from rejoinder.lang import get_language
 from rejoinder.lang.detect import detect_language
 from rejoinder.runtime import progress
-from rejoinder.study.records import LabelDesign, Question
+from rejoinder.study.entries import LabelDesign, Question
 from rejoinder.study.statistics import cohen_kappa, mean, ratio
 from rejoinder.study.store import refuse_to_replace
 from rejoinder.study.study import MOST_LINKS, File, Study, check_range

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rejoinder.errors import InputError
 from rejoinder.study.blinding import blind_order
-from rejoinder.study.records import Answer, Link, RankDesign
+from rejoinder.study.entries import Answer, Link, RankDesign
 from rejoinder.study.study import Study
 
 Choice = bool | Sequence[int]  # whether it is coherent, or the places of the replies as shown, best first

@@ -17,7 +17,7 @@ from rejoinder.plurals import counted
 from rejoinder.runtime import progress
 from rejoinder.study.blinding import BlindSet
 from rejoinder.study.check_questions import fit_for_checks, given_checks, made_checks
-from rejoinder.study.records import ACTUAL, MOST_REPLIES, MOST_SETS, Answer, Question, RankDesign
+from rejoinder.study.entries import ACTUAL, MOST_REPLIES, MOST_SETS, Answer, Question, RankDesign
 from rejoinder.study.statistics import bennett_s, mean, ratio, sign_test
 from rejoinder.study.store import refuse_to_replace
 from rejoinder.study.study import MOST_LINKS, File, Study, check_range

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rejoinder.spreadsheet import write_csv
 from rejoinder.study import collect, crowd, label, rank
-from rejoinder.study.records import CollectDesign
+from rejoinder.study.entries import CollectDesign
 from rejoinder.study.study import Study
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import xxhash
 from pydantic import ValidationError
 
 from rejoinder.errors import InputError, ModelError
-from rejoinder.study.records import ENTRY, Entry
+from rejoinder.study.entries import ENTRY, Entry
 
 FORMAT_VERSION = 2  # it added kinds of entries and fields with defaults, so format 1 is read as it is
 _APPLICATION_ID = b"RjSt"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from rejoinder.errors import InputError
-from rejoinder.study.records import (
+from rejoinder.study.entries import (
     Address,
     Answer,
     AnyDesign,

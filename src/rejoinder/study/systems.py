@@ -4,12 +4,13 @@ import asyncio
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from rejoinder.errors import InputError
-from rejoinder.study.records import System
+from rejoinder.study.entries import System
 
 if TYPE_CHECKING:
     from rejoinder.bot import Bot
@@ -62,6 +63,8 @@ def open_systems(
 
     `keys` names the environment variable that holds a system's API key. No other key is ever sent.
     """
+    from rejoinder.bot import Bot
+
     keys = keys or {}
     _check_keys(keys, [system.name for system in systems if system.url])
     bots: dict[str | None, Bot] = {}
@@ -70,9 +73,9 @@ def open_systems(
         if system.url:
             responders[system.name] = _remote(system.url, system.model, keys.get(system.name, ""))
             continue
-        if system.folder not in bots:
-            bots[system.folder] = _load(system.folder, beside, language)
-        responders[system.name] = _local(bots[system.folder], system)
+        if (folder := system.folder) not in bots:
+            bots[folder] = Bot.load(beside / folder) if folder else Bot.starter(language or "en")
+        responders[system.name] = _local(bots[folder], system)
     return Opened(responders, next((bot.language for bot in bots.values()), None))
 
 
@@ -88,12 +91,6 @@ def _check_keys(keys: Mapping[str, str], remote: Sequence[str]) -> None:
             )
 
 
-def _load(folder: str | None, beside: Path, language: str | None) -> "Bot":
-    from rejoinder.bot import Bot
-
-    return Bot.load(beside / folder) if folder else Bot.starter(language or "en")
-
-
 def _local(bot: "Bot", system: System) -> Responder:
     if system.engine and system.engine not in bot.engines:
         raise InputError(f"{system}: the bot has no such engine. Choose from: {', '.join(bot.engines)}.")
@@ -106,13 +103,9 @@ def _remote(url: str, model: str | None, key_variable: str) -> Responder:
 
     async def ask(history: Sequence[str]) -> str:
         roles = [("assistant", "user")[(len(history) - place) % 2] for place in range(len(history))]
-        upstream = Upstream(url, model=model, key_variable=key_variable)
-        try:
-            return await upstream.reply(
-                [{"role": role, "content": text} for role, text in zip(roles, history, strict=True)]
-            )
-        finally:
-            await upstream.aclose()
+        messages = [{"role": role, "content": text} for role, text in zip(roles, history, strict=True)]
+        async with aclosing(Upstream(url, model=model, key_variable=key_variable)) as upstream:
+            return await upstream.reply(messages)
 
     return lambda history: asyncio.run(ask(history))
 

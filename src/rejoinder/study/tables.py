@@ -1,8 +1,8 @@
 """A report's figures as tables and bar plots, for the terminal and the HTML page alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, product
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -27,11 +27,19 @@ class Bars:
 @dataclass(frozen=True)
 class Table:
     title: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    records: Sequence[Report]
+    columns: Mapping[str, str]  # each heading, and the key in the records that it shows
     note: str = ""
     bars: Bars | None = None
     text_columns: int = 1  # the others hold figures
+
+    @property
+    def headings(self) -> list[str]:
+        return list(self.columns)
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [tuple(_cell(record[key]) for key in self.columns.values()) for record in self.records]
 
 
 def summary(report: Report) -> str:
@@ -50,114 +58,89 @@ def summary(report: Report) -> str:
 
 
 def tables(report: Report) -> list[Table]:
-    """The results, once somebody has answered, between what went wrong and who is missing."""
+    """Any failures of a system, then the results if anybody has answered, then who has not finished."""
     build = {"collect": _collection, "label": _labelling, "rank": _ranking}[report["task"]]
     failures = [_failures(report)] if report["task"] == "collect" else []
     results = build(report) if report["raters"] else []
-    return [table for table in (*failures, *results, _missing(report)) if table.rows]
+    return [table for table in (*failures, *results, _missing(report)) if table.records]
 
 
 def _missing(report: Report) -> Table:
-    columns = ("set", "done", "assigned") if report["task"] == "rank" else ("done", "assigned")
-    return Table(
-        "Raters who have not finished",
-        ("Rater", *map(str.capitalize, columns)),
-        [(each["rater"], *_counts(each, *columns)) for each in report["unfinished"]],
-    )
+    columns = _named("rater", *(["set"] if report["task"] == "rank" else []), "done", "assigned")
+    return Table("Raters who have not finished", report["unfinished"], columns)
 
 
 def _failures(report: Report) -> Table:
-    rows = []
+    records = []
     for system in report["systems"]:
         for dialogue, group in groupby(system["failures"], itemgetter("dialogue")):
             causes = [failure["cause"] for failure in group]
             outcome = "cut short" if dialogue in system["cut_short"] else "recovered"
-            rows.append((system["system"], dialogue, outcome, causes[-1], f"{len(causes):,}"))
+            found = {
+                "dialogue": dialogue,
+                "outcome": outcome,
+                "last_cause": causes[-1],
+                "messages": len(causes),
+            }
+            records.append(system | found)
     return Table(
         "Messages that got no reply",
-        ("System", "Dialogue", "Outcome", "Last cause", "Messages"),
-        rows,
+        records,
+        _named("system", "dialogue", "outcome", "last_cause", "messages"),
         "A dialogue that was cut short is left out of Table 1, and marked in the exports.",
         text_columns=4,
     )
 
 
-def _collection(report: Report) -> list[Table]:
-    systems = report["systems"]
-    return [
-        Table(
-            "Table 1. Statistics of the collected dialogues",
-            ("System", "Side", "Utterances", "Words", "Unique words", "Words per utterance"),
-            [
-                (
-                    system["system"] if side == "USR" else "",
-                    side,
-                    *_counts(system[side], "utterances", "words", "unique_words"),
-                    _figure(system[side]["words_per_utterance"], ".2f"),
-                )
-                for system in systems
-                for side in ("USR", "SYS", "ALL")
-            ],
-            "USR is the participant and SYS the system. Punctuation and letter case are ignored.",
-            Bars(
-                ("Participants' words", "System's words"),
-                [(system["system"], (system["USR"]["words"], system["SYS"]["words"])) for system in systems],
-                "ordered",
-            ),
-            text_columns=2,
-        ),
-        Table(
-            "Participants",
-            ("Rater", "Dialogues", "Assigned", "Messages"),
-            [
-                (each["rater"], *_counts(each, "dialogues", "assigned", "messages"))
-                for each in report["raters"]
-            ],
-        ),
-    ]
+def _collection(report: Report) -> Iterator[Table]:
+    records = []
+    for system, side in product(report["systems"], ("USR", "SYS", "ALL")):
+        names = {"system": system["system"] if side == "USR" else "", "side": side}
+        length = _cell(system[side]["words_per_utterance"], ".2f")
+        records.append(system[side] | names | {"words_per_utterance": length})
+    words = [(each["system"], (each["USR"]["words"], each["SYS"]["words"])) for each in report["systems"]]
+    yield Table(
+        "Table 1. Statistics of the collected dialogues",
+        records,
+        _named("system", "side", "utterances", "words", "unique_words", "words_per_utterance"),
+        "USR is the participant and SYS the system. Punctuation and letter case are ignored.",
+        Bars(("Participants' words", "System's words"), words, "ordered"),
+        text_columns=2,
+    )
+    yield Table("Participants", report["raters"], _named("rater", "dialogues", "assigned", "messages"))
 
 
-def _labelling(report: Report) -> list[Table]:
-    judge, pairs = report["judge"], report["agreement"]
-    bands = [(f"{band['from']:.1f} to {band['to']:.1f}", band) for band in report["score_bands"]]
-    agreement = [
-        (" and ".join(pair["raters"]), *_counts(pair, "pairs"), *_figures(pair, "kappa", "match_rate"))
-        for pair in pairs
-    ]
-    if len(pairs) > 1:
-        agreement.insert(0, ("Mean, weighted by pairs", "", *_figures(report, "kappa", "match_rate")))
-    return [
-        Table(
-            "Agreement",
-            ("Annotators", "Pairs", "Cohen's κ", "Match rate"),
-            agreement,
-            "The match rate is the human ceiling: the accuracy of one annotator against another's labels.",
-        ),
-        Table(
-            "The judge against the labels",
-            ("Predictor", "Accuracy", "Relative to the ceiling"),
-            [
-                ("Majority baseline", *_figures(judge, "majority_baseline", "relative_baseline")),
-                ("Judge", *_figures(judge, "accuracy", "relative_accuracy")),
-            ],
-            _judge_note(report),
-        ),
-        _majorities("Labels by the judge's score", "Score", bands if judge["labels"] else []),
-        _majorities("Labels by system", "System", [(each["system"], each) for each in report["systems"]]),
-        Table(
-            "Annotators",
-            ("Rater", "Coherent", "Incoherent", "Judge's accuracy", "Relative"),
-            [
-                (
-                    rater["rater"],
-                    *_counts(rater, "coherent", "incoherent"),
-                    *_figures(rater["judge"], "accuracy", "relative_accuracy"),
-                )
-                for rater in report["raters"]
-            ],
-            "The judge's accuracy here takes that one annotator as the gold standard.",
-        ),
-    ]
+def _labelling(report: Report) -> Iterator[Table]:
+    agreement = [pair | {"annotators": " and ".join(pair["raters"])} for pair in report["agreement"]]
+    if len(agreement) > 1:
+        agreement.insert(0, report | {"annotators": "Mean, weighted by pairs", "pairs": ""})
+    yield Table(
+        "Agreement",
+        agreement,
+        _named("annotators", "pairs") | {"Cohen's κ": "kappa", "Match rate": "match_rate"},
+        "The match rate is the human ceiling: the accuracy of one annotator against another's labels.",
+    )
+    judge = report["judge"]
+    majority = {"accuracy": judge["majority_baseline"], "relative_accuracy": judge["relative_baseline"]}
+    yield Table(
+        "The judge against the labels",
+        [majority | {"predictor": "Majority baseline"}, judge | {"predictor": "Judge"}],
+        _named("predictor", "accuracy") | {"Relative to the ceiling": "relative_accuracy"},
+        _judge_note(report),
+    )
+    if judge["labels"]:
+        bands = [
+            band | {"score": f"{band['from']:.1f} to {band['to']:.1f}"} for band in report["score_bands"]
+        ]
+        yield _majorities("Labels by the judge's score", bands, "score")
+    yield _majorities("Labels by system", report["systems"], "system")
+    accuracies = {"Judge's accuracy": "accuracy", "Relative": "relative_accuracy"}
+    yield Table(
+        "Annotators",
+        [rater | rater["judge"] for rater in report["raters"]],
+        _named("rater", "coherent", "incoherent") | accuracies,
+        "The judge's accuracy here takes that one annotator as the gold standard.",
+    )
 
 
 def _judge_note(report: Report) -> str:
@@ -173,71 +156,49 @@ def _judge_note(report: Report) -> str:
     return " ".join(notes)
 
 
-def _majorities(title: str, heading: str, groups: Sequence[tuple[str, Report]]) -> Table:
-    legend = [name.capitalize() for name in _MAJORITIES]
-    return Table(
-        title,
-        (heading, *legend),
-        [(name, *_counts(group, *_MAJORITIES)) for name, group in groups],
-        "Pairs, by the majority of their annotators.",
-        Bars(legend, [(name, [group[key] for key in _MAJORITIES]) for name, group in groups]),
-    )
+def _majorities(title: str, groups: Sequence[Report], name: str) -> Table:
+    counts = [(group[name], [group[key] for key in _MAJORITIES]) for group in groups]
+    note = "Pairs, by the majority of their annotators."
+    return Table(title, groups, _named(name, *_MAJORITIES), note, Bars(list(_named(*_MAJORITIES)), counts))
 
 
-def _ranking(report: Report) -> list[Table]:
-    comparisons, ranks = report["comparisons"], report["ranks"]
-    places = _ORDINALS[: len(ranks)]
-    results = [
-        Table(
-            "Table 1. Systems compared in pairs",
-            ("A", "B", "A>B", "A=B", "A<B", "p-value", "Bennett's S"),
-            [
-                (
-                    row["a"],
-                    row["b"],
-                    *_counts(row, "wins", "ties", "losses"),
-                    _p(row),
-                    *_figures(row, "agreement"),
-                )
-                for row in comparisons
-            ],
-            "Questions, by the majority of their raters; an even split or the same reply is a tie. "
-            "The p-value is a two-sided sign test without the ties.",
-            Bars(
-                ("A wins", "Tie", "B wins"),
-                [
-                    (f"{row['a']} v {row['b']}", (row["wins"], row["ties"], row["losses"]))
-                    for row in comparisons
-                ],
-            ),
-            text_columns=2,
-        ),
-        Table(
-            "Table 2. Rankings",
-            ("System", *places, "Mean rank"),
-            [
-                (row["system"], *map(_figure, row["shares"]), _figure(row["mean_rank"], ".2f"))
-                for row in ranks
-            ],
-            f"Shares of {counted(report['rankings'], 'ranking')}. Systems with the same reply share places.",
-            Bars(places, [(row["system"], row["shares"]) for row in ranks], "ordered"),
-        ),
-    ]
-    raters = Table(
+def _ranking(report: Report) -> Iterator[Table]:
+    if report["rankings"]:
+        yield _comparisons(report["comparisons"])
+        yield _rank_shares(report["ranks"], report["rankings"])
+    yield Table(
         "Raters",
-        ("Rater", "Counted", "Answers", "Checks", "Checks right"),
-        [
-            (
-                rater["rater"],
-                _standing(rater, report["checks"]),
-                *_counts(rater, "answers", "checks", "checks_right"),
-            )
-            for rater in report["raters"]
-        ],
+        [rater | {"counted": _standing(rater, report["checks"])} for rater in report["raters"]],
+        _named("rater", "counted", "answers", "checks", "checks_right"),
         f"Raters under {float(PASS_MARK):.0%} on the checks so far are left out, but their answers are kept.",
         text_columns=2,
     )
-    return [*results, raters] if report["rankings"] else [raters]
+
+
+def _comparisons(rows: Sequence[Report]) -> Table:
+    counts = [(f"{row['a']} v {row['b']}", (row["wins"], row["ties"], row["losses"])) for row in rows]
+    outcomes = {"A>B": "wins", "A=B": "ties", "A<B": "losses"}
+    return Table(
+        "Table 1. Systems compared in pairs",
+        [row | {"p_value": _p(row["p_value"])} for row in rows],
+        _named("a", "b") | outcomes | {"p-value": "p_value", "Bennett's S": "agreement"},
+        "Questions, by the majority of their raters; an even split or the same reply is a tie. "
+        "The p-value is a two-sided sign test without the ties.",
+        Bars(("A wins", "Tie", "B wins"), counts),
+        text_columns=2,
+    )
+
+
+def _rank_shares(rows: Sequence[Report], rankings: int) -> Table:
+    places = _ORDINALS[: len(rows)]
+    by_place = [row | dict(zip(places, row["shares"], strict=True)) for row in rows]
+    return Table(
+        "Table 2. Rankings",
+        [row | {"mean_rank": _cell(row["mean_rank"], ".2f")} for row in by_place],
+        _named("system", *places, "mean_rank"),
+        f"Shares of {counted(rankings, 'ranking')}. Systems with the same reply share places.",
+        Bars(places, [(row["system"], row["shares"]) for row in rows], "ordered"),
+    )
 
 
 def _standing(rater: Report, checks: int) -> str:
@@ -246,18 +207,17 @@ def _standing(rater: Report, checks: int) -> str:
     return "yes, but unchecked" if checks and not rater["checks"] else "yes"
 
 
-def _p(row: Report) -> str:
-    value = row["p_value"]
-    return _figure(value, ".1e" if value is not None and value < 0.001 else "#.2g")
+def _p(value: float | None) -> str:
+    return _cell(value, ".1e" if value is not None and value < 0.001 else "#.2g")
 
 
-def _counts(record: Report, *keys: str) -> list[str]:
-    return [f"{record[key]:,}" for key in keys]
+def _named(*keys: str) -> dict[str, str]:
+    """Columns that are headed by their own keys."""
+    return {key.replace("_", " ").capitalize(): key for key in keys}
 
 
-def _figures(record: Report, *keys: str) -> list[str]:
-    return [_figure(record[key]) for key in keys]
-
-
-def _figure(value: float | None, form: str = "z.3f") -> str:
-    return "n/a" if value is None else format(value, form)
+def _cell(value: str | float | None, form: str = "z.3f") -> str:
+    """Text as it is, a count with commas, and any other figure in `form`."""
+    if value is None:
+        return "n/a"
+    return value if isinstance(value, str) else format(value, "," if isinstance(value, int) else form)

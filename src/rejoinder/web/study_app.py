@@ -17,13 +17,13 @@ from rejoinder.errors import ModelError
 from rejoinder.study import Study, results
 from rejoinder.study.chats import Chats
 from rejoinder.study.crowd import write_tasks
+from rejoinder.study.entries import Link
 from rejoinder.study.questionnaire import Questionnaire
-from rejoinder.study.records import Link
 from rejoinder.study.systems import Responder
 from rejoinder.web.access import Access
 from rejoinder.web.base import csv_response, new_owner_app
 from rejoinder.web.safety import Limits, Protected, RefusalError
-from rejoinder.web.study_pages import notice_page, owner_page, rater_page, report_body, report_page
+from rejoinder.web.study_pages import report_body, report_page, study_page
 
 logger = logging.getLogger("rejoinder")
 
@@ -53,14 +53,14 @@ def study_app(study: Study, access: Access, responders: Mapping[str, Responder] 
 
     @app.get("/")
     def home() -> Response:
-        return HTMLResponse(notice_page(study, "use_your_link"))
+        return HTMLResponse(study_page(study, "notice", "use_your_link"))
 
     @app.get("/r/{token}")
     @app.get("/r/{token}/")
     def page(token: str) -> Response:
         if study.link_of(token):
-            return HTMLResponse(rater_page(study))
-        return HTMLResponse(notice_page(study, "unknown_link"), 404)
+            return HTMLResponse(study_page(study, study.kind))
+        return HTMLResponse(study_page(study, "notice", "unknown_link"), 404)
 
     if study.kind == "collect":
         _add_chat(app, study, responders or {})
@@ -135,15 +135,15 @@ def _add_chat(app: FastAPI, study: Study, responders: Mapping[str, Responder]) -
 def _add_owner(app: FastAPI, study: Study) -> None:
     @app.get("/owner")
     @app.get("/owner/")
-    def door() -> Response:
-        return HTMLResponse(owner_page(study))
+    def owner_page() -> Response:
+        return HTMLResponse(study_page(study, "owner"))
 
     @app.get("/owner/report.html")
     def report_html() -> Response:
         return HTMLResponse(report_page(results.report(study)))
 
     @app.get("/owner/report-body.html")
-    def report_for_door() -> Response:
+    def report_for_owner_page() -> Response:
         return HTMLResponse(report_body(results.report(study)))
 
     @app.get("/owner/report.json")

@@ -3,14 +3,14 @@
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rejoinder.study import Study
 from rejoinder.study.chats import MESSAGE_CHARACTERS, PATIENCE
-from rejoinder.study.records import CollectDesign
+from rejoinder.study.entries import CollectDesign
 from rejoinder.study.tables import Bars, Report, summary, tables
 from rejoinder.styles import BASE_STYLES
 
@@ -35,17 +35,18 @@ class Segment(NamedTuple):
     caption: str
 
 
-def rater_page(study: Study) -> str:
-    patience = PATIENCE + (study.design.pause if isinstance(study.design, CollectDesign) else 0)
-    return _render(f"{study.kind}.html", study, message_characters=MESSAGE_CHARACTERS, patience=patience)
-
-
-def notice_page(study: Study, notice: str) -> str:
-    return _render("notice.html", study, notice=notice)
-
-
-def owner_page(study: Study) -> str:
-    return _render("owner.html", study)
+def study_page(study: Study, name: str, notice: str = "") -> str:
+    """A rater's page, the owner's or a notice. It gets nothing of the design that would unblind a rater."""
+    design, words = study.design, _words(study.design.language)
+    return _TEMPLATES.get_template(f"{name}.html").render(
+        language=design.language,
+        task=study.kind,
+        words=words,
+        instructions=design.instructions or words[f"{study.kind}_instructions"],
+        notice=notice,
+        message_characters=MESSAGE_CHARACTERS,
+        patience=PATIENCE + (design.pause if isinstance(design, CollectDesign) else 0),
+    )
 
 
 def report_page(report: Report) -> str:
@@ -62,15 +63,6 @@ def report_body(report: Report) -> str:
         colours=_colours,
         segments=_segments,
         narrowest=_NARROWEST_CAPTIONED,
-    )
-
-
-def _render(template: str, study: Study, **values: Any) -> str:
-    """Of the design, a page gets only its language and instructions."""
-    words = _words(study.design.language)
-    instructions = study.design.instructions or words[f"{study.kind}_instructions"]
-    return _TEMPLATES.get_template(template).render(
-        language=study.design.language, task=study.kind, words=words, instructions=instructions, **values
     )
 
 
