@@ -30,6 +30,14 @@ def inlined(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
+def uncounted(function: Function) -> Function:
+    """A kernel without reference counting, which the kernels that it calls inherit. None may allocate.
+
+    Otherwise each call that passes a tuple of arrays may cost two atomic operations for every array.
+    """
+    return _compile(function, _nrt=False)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:

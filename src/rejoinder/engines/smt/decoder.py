@@ -25,7 +25,7 @@ from rejoinder.storage.vocabulary import END, START
 DISTORTION_LIMIT = 6
 _SPANS_PER_WORD = 2 * PHRASE_WORDS
 _LN_10 = math.log(10)
-_OPTIMISM = 0.5  # in base 10 logarithms of probability
+_CONTEXT_BONUS = 0.5  # what left context usually adds to an option's base 10 log probability
 
 
 class Beam(NamedTuple):
@@ -86,8 +86,9 @@ class Decoder:
     def decode(self, source: np.ndarray, count: int = 1, context: int = 0) -> list[Derivation]:
         """Up to `count` responses that differ in their words, best first.
 
-        Those with and without a context phrase are searched for apart. In one search, a hypothesis that had
-        left a word out would meet those that had translated one, and the estimates cannot compare them.
+        There is one search without a context phrase and one with. In a single search, hypotheses that had
+        skipped the context would share a stack with those that had translated it, and pruning could not
+        compare the two fairly.
         """
         covered = self.covered(source, context)
         if not np.any(covered >= context):
@@ -123,7 +124,7 @@ class Decoder:
         return np.array(values)
 
     def _search(self, options: _Options, words: int, count: int) -> list[Derivation]:
-        problem = self._pose(options, words)
+        problem = self._problem(options, words)
         chart = self._blank_chart(problem)
         arcs = search.search(self.language_model.trie, problem, self._settings(), chart)
         if not chart.sizes[-1]:
@@ -136,7 +137,9 @@ class Decoder:
             start, extra = divmod(int(options.spans[option]) // 2, PHRASE_WORDS)
             return Step(start, start + extra + 1, int(options.pairs[option]))
 
-        paths = islice(best_paths(chart.arcs[:arcs], int(chart.stacks[-1, 0]), words_of), count)
+        paths = islice(
+            best_paths(chart.arcs[:arcs], chart.hypotheses["arc"], int(chart.stacks[-1, 0]), words_of), count
+        )
         return [Derivation(words, score, tuple(map(step_of, path))) for score, words, path in paths]
 
     def _options(self, source: np.ndarray) -> _Options:
@@ -147,7 +150,7 @@ class Decoder:
         return _look_up(self.table, self.weights[[*range(LANGUAGE_MODEL), PHRASE_PENALTY]], phrases.ravel())
 
     def _context_options(self, table: PhraseTable, context: np.ndarray) -> _Options:
-        """The best targets of all the context's phrases, as the options of one word: usual, then closing."""
+        """The best targets of all the context's phrases, as the options of one more source word in front."""
         _, pairs, targets, scores = _look_up(
             table, self.weights[len(FEATURES) :], table.find(context).ravel()
         )
@@ -157,7 +160,7 @@ class Decoder:
         spans = np.arange(2).repeat(len(best) // 2)
         return _Options(spans, pairs[best] + len(self.table.targets), targets[best], scores[best])
 
-    def _pose(self, found: _Options, words: int) -> search.Problem:
+    def _problem(self, found: _Options, words: int) -> search.Problem:
         spans, _, targets, scores = found
         indices, lengths = np.arange(len(spans)), np.count_nonzero(targets, axis=1)
         options = np.empty(len(spans), search.OPTION)
@@ -176,30 +179,32 @@ class Decoder:
     def _settings(self) -> search.Settings:
         weight = _LN_10 * float(self.weights[LANGUAGE_MODEL])
         distortion = float(self.weights[DISTORTION])
-        return search.Settings(weight, distortion, self.distortion_limit, abs(weight) * _OPTIMISM, *self.beam)
+        return search.Settings(
+            weight, distortion, self.distortion_limit, abs(weight) * _CONTEXT_BONUS, *self.beam
+        )
 
     def _blank_chart(self, problem: search.Problem) -> search.Chart:
         stacks, pops = len(problem.future), self.beam.pops
         edges = self.beam.size * PHRASE_WORDS * (self.distortion_limit + 1)
         last_words = problem.options["last_word_index"].max() + 1
+        fragments = min(stacks * pops * OPTIONS, last_words * len(problem.options))
         return search.Chart(
             hypotheses=np.empty(stacks * pops, search.HYPOTHESIS),
             arcs=np.empty(stacks * pops, search.ARC),
             stacks=np.empty((stacks, self.beam.size), np.int32),
             sizes=np.zeros(stacks, np.int64),
-            rows=np.empty(
-                min(stacks * pops * OPTIONS, last_words * len(problem.options)) + 1, search.FRAGMENT
-            ),
+            rows=np.empty(fragments + 1, search.FRAGMENT),
+            ranking=np.empty(fragments, search.ENTRY),
             row_starts=np.full((last_words, len(problem.best)), ABSENT, np.int32),
             edges=np.empty(edges, search.EDGE),
-            queue=np.empty(max(edges, pops), search.QUEUED),
+            queue=np.empty(max(edges, pops), search.ENTRY),
             slots=np.full(2 << pops.bit_length(), search.ROOT, np.int32),
-            used=np.zeros(3, np.int64),
+            used=np.zeros(1, search.USED),
         )
 
 
 def _look_up(table: PhraseTable, weights: np.ndarray, phrases: np.ndarray) -> _Options:
-    """The options of each of these phrases, whose place is their span. `weights` ends with the penalty."""
+    """The options of each span, given its source phrase. `weights` ends with the phrase penalty's."""
     firsts = table.offsets[phrases]
     counts = np.where(phrases == NO_PHRASE, 0, table.offsets[phrases + 1] - firsts)
     spans = np.repeat(np.arange(len(phrases)), counts)

@@ -104,12 +104,14 @@ def prepend(trie: Trie, word: int, node: int, length: int) -> int:
     if parent >= len(trie.backoffs):
         return ABSENT
     first = int64(trie.children[parent])
-    count = int64(trie.children[parent + 1]) - first
+    # Siblings' words are distinct and rising, so the word with id k is among the first k + 1. Common words
+    # have low ids, which makes the usual search short.
+    count = min(int64(trie.children[parent + 1]) - first, key + 1)
     if count == 0:
         return ABSENT
     while count > 1:
         half = count >> 1
-        first += half * (trie.words[first + half] <= key)
+        first += half * (trie.words[np.uint64(first + half)] <= key)
         count -= half
     return int(first) if trie.words[first] == key else ABSENT
 

@@ -12,34 +12,39 @@ Words = tuple[int, ...]
 
 
 def best_paths(
-    arcs: np.ndarray, goal: int, words_of: Callable[[int], Words]
+    arcs: np.ndarray, best_arcs: np.ndarray, goal: int, words_of: Callable[[int], Words]
 ) -> Iterator[tuple[float, Words, tuple[int, ...]]]:
     """Yield the score, words and options of each distinct reply's best path, best first.
 
     This is A* from the goal backwards, for which the search's own scores are an exact estimate. Many paths
-    spell one reply, so a hypothesis is expanded only once for each ending that follows it.
+    spell one reply, so a hypothesis is expanded only once for each ending that follows it. `best_arcs` has
+    each hypothesis's best arc.
     """
-    heads = np.ascontiguousarray(arcs["head"])
 
     @cache
     def arcs_into(head: int) -> np.ndarray:
-        into = arcs[np.flatnonzero(heads == head)]
+        into = arcs[np.flatnonzero(arcs["head"] == head)]
         return into[np.argsort(-into["score"], kind="stable")]
 
     expanded: set[tuple[int, Words]] = set()
-    best = float(arcs_into(goal)[0]["score"])
-    # What a path loses against the best, the hypothesis it has reached, and which arc into that it takes.
+    best = float(arcs[best_arcs[goal]]["score"])
+    # A partial path: what it loses against the best, the hypothesis that it has reached, the rank of the arc
+    # into that which it takes next, and the words and options that follow.
     queue: list[tuple[float, int, int, Words, tuple[int, ...]]] = [(0.0, goal, 0, (), ())]
     while queue:
         loss, head, rank, words, options = heapq.heappop(queue)
-        into = arcs_into(head)
-        score, tail, _, option = into[rank].item()
-        if rank + 1 < len(into):
-            heapq.heappush(queue, (loss + score - into[rank + 1].item()[0], head, rank + 1, words, options))
-        words, options = words_of(option) + words, (option, *options)
-        if (tail, words) not in expanded:
-            expanded.add((tail, words))
-            if tail == ROOT:
-                yield best - loss, words, options
-            else:
-                heapq.heappush(queue, (loss, tail, 0, words, options))
+        forks = []
+        while head != ROOT:
+            forks.append((head, rank, words, options))
+            arc = arcs_into(head)[rank] if rank else arcs[best_arcs[head]]
+            head, option = int(arc["tail"]), int(arc["option"])
+            rank, words, options = 0, words_of(option) + words, (option, *options)
+            if (head, words) in expanded:
+                break
+            expanded.add((head, words))
+        else:
+            yield best - loss, words, options
+        # Queue the next best arc at each step. This sorts arcs, so it waits until another reply is wanted.
+        for head, rank, words, options in forks:
+            if len(scores := arcs_into(head)["score"][rank : rank + 2].tolist()) == 2:
+                heapq.heappush(queue, (loss + scores[0] - scores[1], head, rank + 1, words, options))

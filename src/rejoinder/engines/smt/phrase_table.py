@@ -50,6 +50,8 @@ class PhraseTable:
     def coverable(self, words: np.ndarray) -> np.ndarray:
         """The positions of the most words that phrases can cover side by side."""
         found = (self.find(words) != NO_PHRASE).tolist()
+        if all(is_phrase for is_phrase, *_ in found):
+            return np.arange(len(words))
         best: list[list[int]] = [[] for _ in range(len(words) + 1)]  # for the words from each position on
         for start in reversed(range(len(words))):
             ends = [start + 1 + extra for extra in range(PHRASE_WORDS) if found[start][extra]]
