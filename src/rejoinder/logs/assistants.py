@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.json_records import Record, listed, mapping, objects, scalar
+from rejoinder.logs.fields import dig, listed, mapping, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place
-from rejoinder.logs.payloads import dig
 from rejoinder.logs.turns import assemble, turns_of
 from rejoinder.messages import Message, read_message
 
@@ -26,9 +26,9 @@ def assistant_of(record: Any) -> str | None:
 def read_exported_chats(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation | None]:
     read = _chatgpt if log.account.format == "chatgpt" else _claude
     for number, (place, record) in enumerate(records, 1):
-        owner = scalar(dig(record, "account.uuid")) or _OWNER
+        owner = text_at(record, "account.uuid") or _OWNER
         turns = [turn for each in read(log, place, mapping(record)) for turn in turns_of(log, each, "user")]
-        id_ = scalar(dig(record, "conversation_id", "id", "uuid")) or str(number)
+        id_ = text_at(record, "conversation_id", "id", "uuid") or str(number)
         yield assemble(log, id_, turns, place=place, customer=owner)
 
 
@@ -46,7 +46,7 @@ def _chatgpt(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Messa
         raise log.error(place, 'no "mapping" of messages. Check the export, and --format if you gave it.')
     for node in _branch(log, chat["mapping"], chat.get("current_node"), "parent"):
         item = mapping(node.get("message"))
-        role, tool = scalar(dig(item, "author.role")), scalar(item.get("recipient"))
+        role, tool = text_at(item, "author.role"), text_at(item, "recipient")
         parts = listed(dig(item, "content.parts")) or [dig(item, "content.text", "content.result") or ""]
         parts = [_CITATION.sub("", part) if isinstance(part, str) else part for part in parts]
         if dig(item, "content.content_type") == "user_editable_context":
@@ -66,11 +66,11 @@ def _is_unseen(item: dict[str, Any]) -> bool:
 
 
 def _claude(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Message]:
-    items = list(objects(log, place, chat.get("chat_messages"), "chat messages"))
-    nodes = {scalar(item.get("uuid")): item for item in items}
-    if any(scalar(item.get("parent_message_uuid")) in nodes.keys() - {""} for item in items[1:2]):
+    items = list(required_objects(log, place, chat.get("chat_messages"), "chat messages"))
+    nodes = {text_at(item, "uuid"): item for item in items}
+    if any(text_at(item, "parent_message_uuid") in nodes.keys() - {""} for item in items[1:2]):
         items = _branch(log, nodes, chat.get("current_leaf_message_uuid"), "parent_message_uuid")
     for item in items:  # `text` runs the thinking and the answer together, so `content` comes first
         files = [{"type": "file"}] * bool(item.get("files") or item.get("attachments"))
-        parts = listed(item.get("content")) or [scalar(item.get("text"))]
-        yield read_message({"role": scalar(item.get("sender")), "content": parts + files})
+        parts = listed(item.get("content")) or [text_at(item, "text")]
+        yield read_message({"role": text_at(item, "sender"), "content": parts + files})

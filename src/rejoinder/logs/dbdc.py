@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation, Role, Turn
-from rejoinder.logs.json_records import Record, mapping, objects, scalar
+from rejoinder.logs.fields import mapping, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.turns import assemble, message
 
@@ -23,18 +24,18 @@ def read_dbdc(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation 
 def dialogue(log: LogFile, place: Place, record: Any) -> tuple[str, list[Turn]]:
     """The id and the utterances, unmerged, since each has its own label."""
     messages: list[Turn] = []
-    for turn in objects(log, place, mapping(record).get("turns"), "turns"):
+    for turn in required_objects(log, place, mapping(record).get("turns"), "turns"):
         speaker = turn.get("speaker")
         if speaker not in ("S", "U") or "utterance" not in turn:
             raise log.error(place, f'turn {len(messages)} needs "speaker" (S or U) and "utterance". Mend it.')
         label = _label(log, place, turn.get("annotations") or [])
         role: Role = "assistant" if speaker == "S" else "user"
         messages.append(message(speaker, scalar(turn["utterance"]), role, label))
-    return scalar(record.get("dialogue-id")) or log.name, messages
+    return text_at(record, "dialogue-id") or log.name, messages
 
 
 def _label(log: LogFile, place: Place, annotations: Any) -> float | None:
-    marks = (scalar(vote.get("breakdown")) for vote in objects(log, place, annotations, "annotations"))
+    marks = (text_at(vote, "breakdown") for vote in required_objects(log, place, annotations, "annotations"))
     votes = [mark.strip().upper() for mark in marks if mark.strip()]
     for vote in votes:
         if vote not in _VOTES:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.json_records import Record, mapping, objects, scalar
+from rejoinder.logs.fields import dig, mapping, objects_at, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place
-from rejoinder.logs.payloads import dig
 from rejoinder.logs.stamped_text import STAMP, stamped_messages
 from rejoinder.logs.threads import Post, read_chat
 from rejoinder.logs.times import unambiguous_time
@@ -39,7 +39,7 @@ def is_discord_text(head: str) -> bool:
 def read_discord(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation | None]:
     for place, record in records:
         export = mapping(record)
-        channel = scalar(mapping(export.get("channel")).get("name"))
+        channel = text_at(export, "channel.name")
         yield from read_chat(log, channel, _posts(log, place, export))
 
 
@@ -48,29 +48,24 @@ def read_discord_text(log: LogFile) -> Iterator[Conversation | None]:
 
 
 def _posts(log: LogFile, place: Place, export: dict[str, Any]) -> Iterator[Post]:
-    for item in objects(log, place, export.get("messages"), "messages"):
+    for item in required_objects(log, place, export.get("messages"), "messages"):
         author = mapping(item.get("author"))
-        text = scalar(item.get("content")) or (_embedded_text(item) if author.get("isBot") else "")
+        text = text_at(item, "content")
+        if not text and author.get("isBot"):  # bots often answer in embeds
+            text = "\n".join(text_at(embed, "description") for embed in objects_at(item, "embeds"))
         turn, link = LEFT_OUT, ""
         if scalar(item.get("type", "Default")) not in _WRITTEN:
             log.skip("system messages")
         elif "forwardedMessage" in item or dig(item, "reference.type") == "Forward":
             log.skip("forwarded messages")
         else:
-            link = scalar(dig(item, "reference.messageId"))
+            link = text_at(item, "reference.messageId")
             if text.strip():
-                name = scalar(author.get("nickname")) or scalar(author.get("name"))
+                name = text_at(author, "nickname", "name")
                 turn = message(name, text, "assistant" if author.get("isBot") else None)
             else:
                 log.skip(MEDIA)
-        yield Post(unambiguous_time(scalar(item.get("timestamp"))), turn, scalar(item.get("id")), link)
-
-
-def _embedded_text(item: dict[str, Any]) -> str:
-    """The text of a message's embeds, in which bots often answer."""
-    embeds = item.get("embeds")
-    parts = embeds if isinstance(embeds, list) else []
-    return "\n".join(scalar(mapping(embed).get("description")) for embed in parts)
+        yield Post(unambiguous_time(text_at(item, "timestamp")), turn, text_at(item, "id"), link)
 
 
 def _text_posts(log: LogFile) -> Iterator[Post]:

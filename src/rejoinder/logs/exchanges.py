@@ -11,12 +11,12 @@ from typing import Any
 from rejoinder.conversation import Exchange, Turn
 from rejoinder.errors import InputError
 from rejoinder.logs import dbdc, limits
+from rejoinder.logs.fields import decoded, mapping, text_at
 from rejoinder.logs.grids import delimited_table, is_workbook, workbook_tables
-from rejoinder.logs.json_records import Record, looks_like_json, mapping, parse_line, read_records, scalar
+from rejoinder.logs.json_records import Record, looks_like_json, parse_line, read_records
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.message_lists import checked_label
 from rejoinder.logs.options import ReadOptions
-from rejoinder.logs.payloads import decoded
 from rejoinder.logs.reading import read_each
 from rejoinder.logs.report import LogReport
 from rejoinder.logs.sources import Finder
@@ -149,7 +149,7 @@ def exchange_in(
         exchange,
         slots=mapping(slots) or None,
         label=label,
-        dialogue=scalar(record.get("dialogue")) or None,
+        dialogue=text_at(record, "dialogue") or None,
         id=record.get("id"),
     )
 

@@ -9,8 +9,9 @@ from rejoinder.logs import column_names
 from rejoinder.logs.column_names import heading_key
 from rejoinder.logs.columns import is_heading
 from rejoinder.logs.faq_columns import QUESTION_LISTS
+from rejoinder.logs.fields import required_objects, scalar, text_at
 from rejoinder.logs.grids import Table
-from rejoinder.logs.json_records import Record, mapping, message_list, objects, scalar
+from rejoinder.logs.json_records import Record, message_list
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.message_lists import text_of
 from rejoinder.logs.tables import read_table
@@ -81,10 +82,8 @@ def _rows(log: LogFile, records: Iterator[Record]) -> Iterator[tuple[Place, dict
                     "JSON, but not conversations or messages. See the formats in docs/logs.md."
                 )
         if nested:
-            id_ = next(
-                filter(None, (scalar(mapping(record).get(key)) for key in _CONVERSATION_IDS)), str(number)
-            )
-            for item in objects(log, place, messages, "messages"):
+            id_ = text_at(record, *_CONVERSATION_IDS) or str(number)
+            for item in required_objects(log, place, messages, "messages"):
                 yield place, {"conversation_id": id_} | _flattened(item)
         elif isinstance(record, dict):
             for plain in plain_records(record):

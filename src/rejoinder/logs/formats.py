@@ -22,9 +22,10 @@ from rejoinder.logs import (
     whatsapp,
 )
 from rejoinder.logs.columns import is_heading
+from rejoinder.logs.fields import mapping
 from rejoinder.logs.flat_records import parquet_records, read_flat_records
 from rejoinder.logs.grids import find_separator, is_workbook
-from rejoinder.logs.json_records import Record, looks_like_json, mapping, message_list, read_records
+from rejoinder.logs.json_records import Record, looks_like_json, message_list, read_records
 from rejoinder.logs.logfile import EMPTY, LogFile
 from rejoinder.logs.tables import program_log, read_delimited, read_workbook
 from rejoinder.logs.traces import read_traces

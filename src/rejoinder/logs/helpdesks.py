@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from rejoinder.conversation import Conversation, Role
-from rejoinder.logs.json_records import Record, listed, mapping, objects, scalar
+from rejoinder.logs.fields import dig, listed, mapping, objects_at, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.mail import text_of_html, written_text
-from rejoinder.logs.payloads import dig
 from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.turns import assemble, message
 from rejoinder.logs.words import role_of, truth
@@ -65,7 +65,7 @@ def read_tickets(log: LogFile, records: Iterable[Record]) -> Iterator[Conversati
                 messages.append(turn)
             else:
                 log.skip("empty messages")
-        id_ = scalar(ticket.get("display_id") or ticket.get("id")) or str(number)
+        id_ = text_at(ticket, "display_id", "id") or str(number)
         contact = next(iter(listed(dig(ticket, "contacts.contacts"))), None)
         customer = scalar(dig(ticket, "requester_id", "requester.id") or dig(contact, "id"))
         yield assemble(log, id_, messages, place=place, customer=customer)
@@ -85,55 +85,52 @@ def _in_order(entries: list[_Entry]) -> list[_Entry]:
 
 
 def _zendesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_Entry]:
-    requester = mapping(ticket.get("requester"))
     customers = _zendesk_customers(ticket)
-    for comment in objects(log, place, ticket.get("comments", []), "comments"):
-        time, author = comment.get("created_at"), scalar(comment.get("author_id"))
-        text = scalar(comment.get("body") or comment.get("plain_body") or comment.get("html_body"))
-        flags = _ids(mapping(comment.get("metadata")), "flags")
+    for comment in required_objects(log, place, ticket.get("comments", []), "comments"):
+        time, author = comment.get("created_at"), text_at(comment, "author_id")
+        text = text_at(comment, "body", "plain_body", "html_body")
+        flags = _ids(comment, "metadata.flags")
         is_customer = author in customers or bool(flags & {_ZENDESK_OUTSIDER, _ZENDESK_SIGNED_OUT})
-        via = mapping(comment.get("via"))
         left_out = None
-        if truth(scalar(comment.get("public"))) is False:
+        if truth(text_at(comment, "public")) is False:
             left_out = _NOTES
         elif "error" in comment:
             left_out = "tickets too large for the export to give their comments"
         elif not customers:
             left_out = "comments on a ticket with no requester"
         # A customer could type such lines to put words in an agent's mouth.
-        elif (not is_customer or scalar(via.get("channel")).startswith("chat")) and _is_chat(text):
-            yield from _zendesk_chat(time, text, scalar(requester.get("name")))
+        elif (not is_customer or text_at(comment, "via.channel").startswith("chat")) and _is_chat(text):
+            yield from _zendesk_chat(time, text, text_at(ticket, "requester.name"))
             continue
         elif comment.get("type") == "VoiceComment":
             left_out = "records of calls"
-        elif author == _ZENDESK_SYSTEM_USER or _ZENDESK_AUTOMATIC in flags or _is_merge(via, text):
+        elif author == _ZENDESK_SYSTEM_USER or _ZENDESK_AUTOMATIC in flags or _is_merge(comment, text):
             left_out = _SYSTEM
         yield _Entry(time, author, "user" if is_customer else "assistant", text, left_out)
 
 
 def _zendesk_customers(ticket: dict[str, Any]) -> set[str]:
     """The ids of a ticket's customers, since a comment gives only its author's id and no role."""
-    requester = scalar(ticket.get("requester_id") or mapping(ticket.get("requester")).get("id"))
+    requester = text_at(ticket, "requester_id", "requester.id")
     copied = _ids(ticket, "collaborator_ids") | _ids(ticket, "email_cc_ids")
-    staff = _ids(ticket, "follower_ids") | {scalar(ticket.get("assignee_id"))}
+    staff = _ids(ticket, "follower_ids") | {text_at(ticket, "assignee_id")}
     for key in _ZENDESK_PEOPLE:
-        people = ticket.get(key)
-        for person in map(mapping, people if isinstance(people, list) else [people]):
-            role = role_of(scalar(person.get("role")))
+        for person in objects_at(ticket, key):
+            role = role_of(text_at(person, "role"))
             if role == "assistant" or key == "assignee":
-                staff.add(scalar(person.get("id")))
+                staff.add(text_at(person, "id"))
             elif role or key.startswith("collaborator"):
-                copied.add(scalar(person.get("id")))
+                copied.add(text_at(person, "id"))
     return {requester} | (copied - staff) if requester else set()
 
 
-def _ids(record: dict[str, Any], key: str) -> set[str]:
-    return set(map(scalar, record[key])) if isinstance(record.get(key), list) else set()
+def _ids(record: dict[str, Any], path: str) -> set[str]:
+    return set(map(scalar, listed(dig(record, path))))
 
 
-def _is_merge(via: dict[str, Any], text: str) -> bool:
+def _is_merge(comment: dict[str, Any], text: str) -> bool:
     """Whether a comment is a merge notice, which bears the agent's name but quotes another customer."""
-    return mapping(via.get("source")).get("rel") == "merge" or bool(_MERGE_NOTICE.match(text))
+    return dig(comment, "via.source.rel") == "merge" or bool(_MERGE_NOTICE.match(text))
 
 
 def _is_chat(text: str) -> bool:
@@ -172,24 +169,22 @@ def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Itera
         "is_shared"
     )
     first = [opening | {"created_at": conversation.get("created_at")}] if opening else []
-    for part in [*first, *objects(log, place, parts, "conversation parts")]:
+    for part in [*first, *required_objects(log, place, parts, "conversation parts")]:
         author = mapping(part.get("author"))
-        body = scalar(part.get("body"))
+        body = text_at(part, "body")
         text = text_of_html(body) if body.startswith("<") else body
         left_out = None if text else _SYSTEM  # assignments, closings and the like
-        if is_internal or scalar(part.get("part_type")).lower().startswith("note"):
+        if is_internal or text_at(part, "part_type").lower().startswith("note"):
             left_out = _NOTES
         elif part.get("redacted") is True:
             left_out = "deleted messages"
-        role = role_of(scalar(author.get("type"))) or "user"
-        yield _Entry(
-            part.get("created_at"), scalar(author.get("name") or author.get("id")), role, text, left_out
-        )
+        role = role_of(text_at(author, "type")) or "user"
+        yield _Entry(part.get("created_at"), text_at(author, "name", "id"), role, text, left_out)
 
 
 def _freshdesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_Entry]:
     """A ticket's messages, which the API calls conversations and the account export calls notes."""
-    requester, responder = scalar(ticket.get("requester_id")), scalar(ticket.get("responder_id"))
+    requester, responder = text_at(ticket, "requester_id"), text_at(ticket, "responder_id")
     description = _freshdesk_text(ticket, "description")
     if ticket.get("source") == _FRESHDESK_OUTBOUND:
         yield _Entry(ticket.get("created_at"), responder, "assistant", description)
@@ -197,19 +192,21 @@ def _freshdesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_
         yield _Entry(ticket.get("created_at"), requester, "user", description)
     if len(listed(ticket.get("conversations"))) in _FRESHDESK_PAGES:
         log.skip("the later messages of tickets that fill a page of Freshdesk's API, if they have more")
-    for item in objects(log, place, ticket.get("conversations", ticket.get("notes", [])), "conversations"):
+    for item in required_objects(
+        log, place, ticket.get("conversations", ticket.get("notes", [])), "conversations"
+    ):
         item = mapping(item.get("note")) or item
         left_out = None
-        if truth(scalar(item.get("private"))) or item.get("source") == _FRESHDESK_FORWARD:
+        if truth(text_at(item, "private")) or item.get("source") == _FRESHDESK_FORWARD:
             left_out = _NOTES
         elif item.get("deleted") is True:
             left_out = "deleted messages"
         elif item.get("source") == _FRESHDESK_SURVEY:
             left_out = _SYSTEM
         # "incoming" only means from outside the portal: customers write in it, and agents from their mail.
-        author = scalar(item.get("user_id"))
+        author = text_at(item, "user_id")
         is_known = author and author in (requester, responder)
-        is_customer = author == requester if is_known else truth(scalar(item.get("incoming")))
+        is_customer = author == requester if is_known else truth(text_at(item, "incoming"))
         role: Role = "user" if is_customer else "assistant"
         yield _Entry(item.get("created_at"), author, role, _freshdesk_text(item, "body"), left_out)
 

@@ -12,6 +12,7 @@ import orjson
 
 from rejoinder.errors import InputError
 from rejoinder.logs import limits
+from rejoinder.logs.fields import mapping
 from rejoinder.logs.logfile import LogFile, Place
 
 Record = tuple[Place, Any]
@@ -104,32 +105,6 @@ def message_list(record: Any) -> list[Any] | None:
             if isinstance(record.get(key), list):
                 return record[key]
     return record if isinstance(record, list) else None
-
-
-def scalar(value: Any) -> str:
-    """A JSON string, number or truth value as text, and anything else as nothing."""
-    if isinstance(value, str):
-        return value
-    # A data frame writes the id 7 as 7.0 once its column has a gap.
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else ""
-
-
-def mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def objects(log: LogFile, place: Place, value: Any, what: str) -> Iterator[dict[str, Any]]:
-    """The items of what the format says is an array of objects."""
-    if not isinstance(value, list):
-        raise log.error(place, f"no list of {what}. Check the export, and --format if you gave it.")
-    for number, item in enumerate(value, 1):
-        if not isinstance(item, dict):
-            raise log.error(place, f"item {number} of the {what} is not an object. Mend or remove it.")
-        yield item
 
 
 def has_expansions(page: dict[str, Any]) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from rejoinder.conversation import Background, Conversation, Turn
-from rejoinder.logs.json_records import Record, listed, mapping, message_list, scalar
+from rejoinder.logs.fields import decoded, dig, listed, mapping, scalar, text_at
+from rejoinder.logs.json_records import Record, message_list
 from rejoinder.logs.logfile import LogFile, Place, shown
-from rejoinder.logs.payloads import decoded, dig, first_scalar, messages_in, paths_in
+from rejoinder.logs.payloads import messages_in
 from rejoinder.logs.request_logs import Request, add_request
 from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.turns import LEFT_OUT, assemble, message, turns_of
@@ -27,8 +28,10 @@ _OPENAI_KEYS = {
     "type",
     "reasoning_content",
 }
-_REQUESTS = ("request.body", "request", "request_body", "body", "kwargs", "messages", "input", "prompt")
-_RESPONSES = ("response", "response_body", "completion", "output", "reply", "answer")
+_BODIES = ("request.body", "request", "request_body", "body", "kwargs")
+_REQUESTS = (*_BODIES, "messages", "input", "prompt")
+_RESPONSES = ("response", "response_body", "completion", "output")
+_REPLIES = ("choices", *_RESPONSES, "reply", "answer")
 _PROMPTS = ("system", "instructions", "systemInstruction.parts")
 _TIMES = ("timestamp", "created_at", "created", "time", "ts", "start_time")
 _SESSIONS = tuple(
@@ -70,7 +73,7 @@ def is_request(record: Any) -> bool:
 def read_message_lists(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation | None]:
     for number, (place, record) in enumerate(records, 1):
         fields = mapping(record)
-        id_ = first_scalar(fields, _ID_KEYS) or str(number)
+        id_ = text_at(fields, *_ID_KEYS) or str(number)
         inherited = fields.get("inherited", 0)
         if type(inherited) is not int or inherited < 0:
             raise log.error(place, f'"inherited" is {shown(inherited)}. Give a number of turns.')
@@ -79,7 +82,7 @@ def read_message_lists(log: LogFile, records: Iterable[Record]) -> Iterator[Conv
         else:
             messages = _listed_turns(log, place, message_list(record), "")
             messages += _response(log, place, fields, messages)
-            yield assemble(log, id_, messages, inherited, place, _customer(fields))
+            yield assemble(log, id_, messages, inherited, place, text_at(fields, *_CUSTOMERS))
 
 
 def text_of(content: Any) -> str:
@@ -98,22 +101,18 @@ def checked_label(log: LogFile, place: Place | None, label: Any) -> float | None
     raise log.error(place, f'"label" is {shown(label)}. Give a number from 0 (incoherent) to 1 (coherent).')
 
 
-def _customer(fields: dict[str, Any]) -> str:
-    return first_scalar(fields, _CUSTOMERS)
-
-
 def _request_in(fields: dict[str, Any]) -> dict[str, Any]:
-    inner = (decoded(dig(fields, path)) for path in paths_in(fields, _REQUESTS[:5]))
+    inner = (decoded(dig(fields, path)) for path in _BODIES if path.partition(".")[0] in fields)
     return next((each for each in inner if isinstance(each, dict)), fields)
 
 
 def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) -> Request:
     fields = mapping(record)
     request = _request_in(fields)
-    response = mapping(decoded(dig(fields, *paths_in(fields, ("response.body", *_RESPONSES[:4])))))
+    response = mapping(decoded(dig(fields, "response.body", *_RESPONSES)))
     everywhere = response | fields | request
 
-    user = _customer(fields) or _customer(request)
+    user = text_at(fields, *_CUSTOMERS) or text_at(request, *_CUSTOMERS)
     items = message_list(record) or message_list(request)
     given = dig(request, "input_items.data", "input_items", *_REQUESTS) if items is None else None
     if given is None and items is None and message_list(record) != [] and is_request(record):
@@ -122,7 +121,7 @@ def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) 
         turns = _listed_turns(log, place, message_list(record) if items is None else items, user)
     else:
         turns = [turn for each in messages_in(given, "user") for turn in turns_of(log, each, user)]
-    if prompt := text_of(dig(request, *paths_in(request, _PROMPTS))):
+    if prompt := text_of(dig(request, *_PROMPTS)):
         turns.insert(0, replace(LEFT_OUT, background=(Background("system", prompt),)))
     turns += _response(log, place, fields, turns)
     if isinstance(outcome := fields.get("rejoinder"), dict):  # from `serve --record`
@@ -132,14 +131,14 @@ def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) 
             else turn
             for at, turn in enumerate(turns)
         ]
-    time = unambiguous_time(first_scalar(everywhere, _TIMES))
+    time = unambiguous_time(text_at(everywhere, *_TIMES))
     link = scalar(response.get("id") or fields.get("id")), scalar(everywhere.get("previous_response_id"))
-    return Request(id_, place, turns, first_scalar(everywhere, _SESSIONS), user, time, *link, inherited)
+    return Request(id_, place, turns, text_at(everywhere, *_SESSIONS), user, time, *link, inherited)
 
 
 def _response(log: LogFile, place: Place, fields: dict[str, Any], before: list[Turn]) -> list[Turn]:
     """The reply, where a log keeps it beside the request. A null one, or an error, told the user nothing."""
-    name = next(iter(paths_in(fields, ("choices", *_RESPONSES))), None)
+    name = next((name for name in _REPLIES if name in fields), None)
     if name is None:
         return []
     last = next((turn for turn in reversed(before) if turn.speaker or turn.background), LEFT_OUT)
@@ -168,7 +167,7 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
     speaker, text = fields.get("speaker"), fields.get("text")
     if len(fields) == 2 and type(speaker) is str and type(text) is str:  # nearly all of a large training set
         return [message(speaker, text)]
-    role = scalar(fields.get("role") or fields.get("from"))
+    role = text_at(fields, "role", "from")
     if len(fields) == 2 and role in ("user", "assistant") and type(content := fields.get("content")) is str:
         return [message(user if user and role == "user" else role, content, role_of(role))]
     if len(fields) == 2 and role == "system" and type(content := fields.get("content")) is str and content:
@@ -216,4 +215,4 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
 def _background(item: Any) -> Background:
     kind: Any = dig(item, "kind")
     known: Any = kind if kind in ("tool_call", "tool_result") else "system"
-    return Background(known, scalar(dig(item, "text")), scalar(dig(item, "name")))
+    return Background(known, text_at(item, "text"), text_at(item, "name"))

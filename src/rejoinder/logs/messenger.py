@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.json_records import Record, mapping, objects, scalar
+from rejoinder.logs.fields import mapping, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.threads import Post, read_chat
 from rejoinder.logs.times import unambiguous_time
@@ -27,7 +28,7 @@ def read_messenger(log: LogFile, records: Iterable[Record]) -> Iterator[Conversa
 
 
 def _posts(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Post]:
-    for item in objects(log, place, chat.get("messages"), "messages"):
+    for item in required_objects(log, place, chat.get("messages"), "messages"):
         text = _unescaped(item.get("content")).strip()
         if item.get("is_unsent"):
             log.skip("deleted messages")
@@ -36,7 +37,7 @@ def _posts(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Post]:
         elif not text:
             log.skip(MEDIA)
         else:
-            time = unambiguous_time(scalar(item.get("timestamp_ms")))
+            time = unambiguous_time(text_at(item, "timestamp_ms"))
             yield Post(time, message(_unescaped(item.get("sender_name")), text))
 
 

@@ -6,7 +6,8 @@ from itertools import groupby
 from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.logs.exchanges import exchange_in
-from rejoinder.logs.json_records import looks_like_json, mapping, read_records
+from rejoinder.logs.fields import mapping
+from rejoinder.logs.json_records import looks_like_json, read_records
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.options import ReadOptions
 from rejoinder.logs.transcript import is_transcript, named_messages

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation, Turn
-from rejoinder.logs.json_records import Record, listed, mapping, objects, scalar
+from rejoinder.logs.fields import decoded, dig, mapping, objects_at, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile
-from rejoinder.logs.payloads import decoded, dig
 from rejoinder.logs.pool import Pieces
 from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.turns import MEDIA, assemble, message
@@ -27,13 +27,13 @@ def read_rasa(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation 
     for place, record in records:
         fields = mapping(record)
         alone = [decoded(fields.get("data")) if "type_name" in fields else record]
-        for event in objects(log, place, fields.get("events", alone), "events"):
+        for event in required_objects(log, place, fields.get("events", alone), "events"):
             kind = scalar(event.get("name" if event.get("event") == "action" else "event"))
             if kind in ("user", "bot", "action_listen", *_NEW_SESSION) or kind.startswith("utter_"):
-                sender = scalar(fields.get("sender_id"))
-                piece = sender, kind, scalar(event.get("text")), mapping(event.get("data"))
+                sender = text_at(fields, "sender_id")
+                piece = sender, kind, text_at(event, "text"), mapping(event.get("data"))
                 # A tracker's own order is right, and its times need not be.
-                time = unambiguous_time(scalar(fields.get("timestamp")))
+                time = unambiguous_time(text_at(fields, "timestamp"))
                 log.pool.add(_rasa_sessions, log, sender or log.name, piece, (time, 0))
     yield from ()
 
@@ -52,11 +52,9 @@ def _rasa_sessions(_: str, pieces: Pieces) -> Iterator[Conversation | None]:
             intent = text[1:].partition("{")[0].replace("_", " ") if text.startswith("/") else text
             turn, is_owed = message(sender or "user", titles.get(text) or intent, "user"), True
         elif kind == "bot":
-            titles |= {
-                scalar(dig(each, "payload")): scalar(dig(each, "title"))
-                for each in listed(data.get("buttons"))
-            }
-            text, is_owed = text or scalar(dig(data, "custom.text")), False
+            for button in objects_at(data, "buttons"):
+                titles[text_at(button, "payload")] = text_at(button, "title")
+            text, is_owed = text or text_at(data, "custom.text"), False
             if text or not any(data.values()):
                 turn = message("bot", text, "assistant")
             else:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.json_records import mapping
+from rejoinder.logs.fields import listed, mapping, objects_at
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.turns import clean
 from rejoinder.logs.yaml_files import yaml_text
@@ -27,25 +27,27 @@ def read_rasa(log: LogFile) -> Iterator[Conversation]:
     log.account.kind = "faq"
     examples = (
         (str(item["intent"]), text)
-        for item in _items(project.get("nlu"))
+        for item in objects_at(project, "nlu")
         if "intent" in item
         for text in _examples(item)
     )
     for number, (intent, text) in enumerate(examples, 1):
         intents.add_question(log.account, str(number), text, intent)
     for name, variations in mapping(project.get("responses")).items():
-        general = (each for each in _items(variations) if not each.keys() & {"channel", "condition"})
+        general = (
+            each for each in map(mapping, listed(variations)) if not each.keys() & {"channel", "condition"}
+        )
         text = next((each["text"] for each in general if isinstance(each.get("text"), str)), "")
         intents.responses[name] = _VARIABLE.sub(r"{\g<0>}", clean(text))
     for kind, runs in ("rules", intents.rules), ("stories", intents.stories):
-        for path in _items(project.get(kind)):
-            steps = [step for step in _items(path.get("steps")) if step.get("action") != "action_listen"]
+        for path in objects_at(project, kind):
+            steps = [step for step in objects_at(path, "steps") if step.get("action") != "action_listen"]
             for at, step in enumerate(steps if "condition" not in path else ()):
                 following = takewhile(
                     lambda later: not later.keys() & {"intent", "or", "user"}, steps[at + 1 :]
                 )
                 actions = tuple(str(later["action"]) for later in following if "action" in later)
-                for option in (step, *_items(step.get("or"))):
+                for option in (step, *objects_at(step, "or")):
                     if "intent" in option and actions:
                         runs[str(option["intent"])].add(actions)
     return iter(())
@@ -56,10 +58,6 @@ def _document(log: LogFile) -> Any:
 
     with yaml_text(log, "Mend it.") as text:
         return yaml.load(text, yaml.BaseLoader)  # which leaves a bare No or 42 as the text it is
-
-
-def _items(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _examples(item: dict[str, Any]) -> Iterator[str]:

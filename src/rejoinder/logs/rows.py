@@ -9,9 +9,10 @@ from rejoinder.conversation import Role, Turn
 from rejoinder.logs import discord
 from rejoinder.logs.column_names import heading_key
 from rejoinder.logs.columns import Columns
+from rejoinder.logs.fields import decoded
 from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.mail import written_text
-from rejoinder.logs.payloads import LOGGED_OBJECT, decoded, messages_in
+from rejoinder.logs.payloads import LOGGED_OBJECT, messages_in
 from rejoinder.logs.turns import LEFT_OUT, UNNAMED, clean, message
 from rejoinder.logs.words import (
     NOTES,

@@ -8,50 +8,46 @@ from pathlib import PurePath
 from typing import Any
 
 from rejoinder.conversation import Conversation, Turn
-from rejoinder.logs.json_records import Record, listed, mapping, message_list, objects, scalar
+from rejoinder.logs.fields import mapping, objects_at, required_objects, text_at
+from rejoinder.logs.json_records import Record, message_list
 from rejoinder.logs.logfile import LogFile
-from rejoinder.logs.payloads import dig
 from rejoinder.logs.pool import Pieces
 from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.turns import MEDIA, assemble, message, split_at_silences
 
 _WRITTEN = ("", "bot_message", "thread_broadcast", "file_share", "me_message")
+_NAMES = ("user_profile.real_name", "user_profile.name", "bot_profile.name", "username")
 _TIMESTAMP = re.compile(r"\d{9,10}\.\d{6}")
 _REFERENCE = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
 
 
 def is_slack(record: Any, first_message: Any) -> bool:
-    is_user = mapping(record).keys() >= {"id", "profile"} and mapping(record).keys() & {
-        "team_id",
-        "is_bot",
-        "real_name",
-    }
+    keys = mapping(record).keys()
+    is_user = keys >= {"id", "profile"} and keys & {"team_id", "is_bot", "real_name"}
     items = (item for item in map(mapping, (record, first_message)) if "type" in item)
-    return bool(is_user) or any(_TIMESTAMP.fullmatch(scalar(item.get("ts"))) for item in items)
+    return bool(is_user) or any(_TIMESTAMP.fullmatch(text_at(item, "ts")) for item in items)
 
 
 def read_slack(log: LogFile, records: Iterable[Record]) -> Iterator[Conversation | None]:
     names, folder = log.pool.names, PurePath(log.name).parent
     for place, record in records:
-        for item in objects(log, place, message_list(record) or [record], "messages"):
-            user = scalar(item.get("user"))
+        for item in required_objects(log, place, message_list(record) or [record], "messages"):
+            user = text_at(item, "user")
             if "profile" in item:
-                names[scalar(item.get("id"))] = scalar(dig(item, "profile.real_name", "real_name", "name"))
-            elif scalar(item.get("subtype")) not in _WRITTEN:
+                names[text_at(item, "id")] = text_at(item, "profile.real_name", "real_name", "name")
+            elif text_at(item, "subtype") not in _WRITTEN:
                 log.skip("system messages")
             else:
-                if name := dig(
-                    item, "user_profile.real_name", "user_profile.name", "bot_profile.name", "username"
-                ):
-                    user = user or scalar(name)
-                    names.setdefault(user, scalar(name))
+                if name := text_at(item, *_NAMES):
+                    user = user or name
+                    names.setdefault(user, name)
                 is_bot = bool(item.get("bot_id")) or item.get("subtype") == "bot_message"
-                cards = [
-                    dig(card, "text.text", "text") for card in listed(dig(item, "attachments", "blocks"))
-                ]
-                text = scalar(item.get("text")) or "\n".join(map(scalar, cards * is_bot))
-                thread, time = scalar(item.get("thread_ts")), unambiguous_time(scalar(item.get("ts")))
-                piece = folder.name, thread, time, user or scalar(item.get("bot_id")), text, is_bot
+                text = text_at(item, "text")
+                if not text and is_bot:  # bots often answer in cards
+                    cards = objects_at(item, "attachments", "blocks")
+                    text = "\n".join(text_at(card, "text.text", "text") for card in cards)
+                thread, time = text_at(item, "thread_ts"), unambiguous_time(text_at(item, "ts"))
+                piece = folder.name, thread, time, user or text_at(item, "bot_id"), text, is_bot
                 log.pool.add(_slack_thread, log, f"{folder}/{thread}", piece, (time, 0))
     yield from ()
 

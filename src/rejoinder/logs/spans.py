@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rejoinder.logs.json_records import listed, mapping, scalar
-from rejoinder.logs.payloads import decoded, dig, messages_in, nested
+from rejoinder.logs.fields import decoded, dig, listed, mapping, objects_at, scalar, text_at
+from rejoinder.logs.payloads import messages_in
 from rejoinder.logs.times import unambiguous_time
 from rejoinder.logs.words import plain
 from rejoinder.messages import Message, read_message, read_messages
@@ -75,9 +75,8 @@ def trace_format(record: Any) -> str | None:
     keys = set(map(plain, map(str, fields)))
     if keys >= {"runtype", "inputs"}:
         return "langsmith"
-    if keys >= {"trace", "observations"} or any(
-        dig(each, "traceId") for each in listed(fields.get("observations"))
-    ):
+    observations = objects_at(fields, "observations")
+    if keys >= {"trace", "observations"} or any(each.get("traceId") for each in observations):
         return "langfuse"
     is_span = "attributes" in keys and (keys & {"spanid", "traceid"} or dig(fields, "context.span_id"))
     is_export = keys >= {"spans", "processes"} or _resources(fields)
@@ -96,8 +95,8 @@ def read_spans(format_: str, record: Any) -> Iterator[Span]:
 def _langfuse(record: dict[str, Any]) -> Iterator[Span]:
     """A trace, with or without its observations, or one observation. The SDK spells keys in snake case."""
     fields = {plain(str(key)): value for key, value in (record | mapping(record.get("trace"))).items()}
-    trace, own = scalar(fields.get("traceid")), scalar(fields.get("id"))
-    attributes = nested(mapping(dig(fields, "metadata.attributes")))
+    trace, own = text_at(fields, "traceid"), text_at(fields, "id")
+    attributes = _nested(mapping(dig(fields, "metadata.attributes")))
     yield _span(
         (trace or own, own if trace else "", fields.get("parentobservationid")),
         fields.get("type") if trace else "trace",
@@ -107,9 +106,8 @@ def _langfuse(record: dict[str, Any]) -> Iterator[Span]:
         [fields.get("input"), *(dig(attributes, path) for path in _INPUTS)],
         [fields.get("output"), *(dig(attributes, path) for path in _OUTPUTS)],
     )
-    for observation in listed(fields.get("observations")):
-        if isinstance(observation, dict):  # a page of traces gives only their ids
-            yield from _langfuse({"traceId": own} | observation)
+    for observation in objects_at(fields, "observations"):  # a page of traces gives only their ids
+        yield from _langfuse({"traceId": own} | observation)
 
 
 def _langsmith(run: dict[str, Any], trace: Any = None) -> Iterator[Span]:
@@ -125,28 +123,28 @@ def _langsmith(run: dict[str, Any], trace: Any = None) -> Iterator[Span]:
         [run.get("inputs")],
         [run.get("outputs")],
     )
-    for child in listed(run.get("child_runs")):
-        yield from _langsmith(mapping(child), trace)
+    for child in objects_at(run, "child_runs"):
+        yield from _langsmith(child, trace)
 
 
 def _resources(record: dict[str, Any]) -> list[dict[str, Any]]:
-    found = map(mapping, listed(dig(record, *_OTLP_KEYS, "trace.resourceSpans")))
+    found = objects_at(record, *_OTLP_KEYS, "trace.resourceSpans")
     return [resource for resource in found if resource.keys() & _OTLP_SCOPES]
 
 
 def _opentelemetry(record: dict[str, Any]) -> Iterator[Span]:
     """OTLP's or Jaeger's JSON, a span as an SDK or Phoenix prints it, a data frame's row, or attributes."""
     resources = _resources(record)
-    scopes = [scope for resource in resources for scope in listed(dig(resource, *_OTLP_SCOPES))]
-    items = [item for scope in scopes for item in listed(dig(scope, "spans", "logRecords"))]
+    scopes = [scope for resource in resources for scope in objects_at(resource, *_OTLP_SCOPES)]
+    items = [item for scope in scopes for item in objects_at(scope, "spans", "logRecords")]
     if "processes" in record:
-        items = [_from_jaeger(mapping(span)) for span in listed(record.get("spans"))]
-    return (_otel_span(mapping(item)) for item in (items if resources or items else [record]))
+        items = [_from_jaeger(span) for span in objects_at(record, "spans")]
+    return map(_otel_span, items if resources or items else [record])
 
 
 def _otel_span(item: dict[str, Any]) -> Span:
     """An OpenTelemetry span, or a log record, which becomes an event of the span that it names."""
-    span = mapping(nested({key: value for key, value in item.items() if key not in ("events", "body")}))
+    span = mapping(_nested({key: value for key, value in item.items() if key not in ("events", "body")}))
     attributes = _attributes(span.get("attributes", span))
     asked, said, details = _in_events([item] if "body" in item else listed(decoded(item.get("events"))))
     attributes["gen_ai"] = mapping(attributes.get("gen_ai")) | details
@@ -177,7 +175,7 @@ def _in_events(events: list[Any]) -> tuple[list[Any], list[Any], dict[str, Any]]
     details: dict[str, Any] = {}
     for event in map(mapping, events):
         fields = _attributes(event.get("attributes")) | _attributes(_otlp_value(event.get("body")))
-        name = scalar(dig(event, "eventName", "name") or dig(fields, "event.name"))
+        name = text_at(event, "eventName", "name") or text_at(fields, "event.name")
         if name == "gen_ai.choice":
             said.append(dig(fields, "message") or {})
         elif role := re.fullmatch(r"gen_ai\.(\w+)\.message", name):
@@ -188,25 +186,40 @@ def _in_events(events: list[Any]) -> tuple[list[Any], list[Any], dict[str, Any]]
 
 
 def _from_jaeger(span: dict[str, Any]) -> dict[str, Any]:
-    start, duration = (
-        time if isinstance(time := span.get(key), int) else 0 for key in ("startTime", "duration")
-    )
+    start, duration = dig(span, "startTime", kind=int) or 0, dig(span, "duration", kind=int) or 0
     return {
         "trace_id": span.get("traceID"),
         "span_id": span.get("spanID"),
-        "parent_id": dig(next(iter(listed(span.get("references"))), None), "spanID"),
+        "parent_id": next((each.get("spanID") for each in objects_at(span, "references")), None),
         "name": span.get("operationName"),
         "start_time": start,
         "end_time": start + duration,
-        "attributes": {scalar(dig(tag, "key")): dig(tag, "value") for tag in listed(span.get("tags"))},
+        "attributes": {text_at(tag, "key"): dig(tag, "value") for tag in objects_at(span, "tags")},
     }
 
 
 def _attributes(value: Any) -> dict[str, Any]:
     value = decoded(value)
     if isinstance(value, list):
-        value = {scalar(pair.get("key")): _otlp_value(pair.get("value")) for pair in map(mapping, value)}
-    return mapping(nested(value))
+        value = {text_at(pair, "key"): _otlp_value(pair.get("value")) for pair in map(mapping, value)}
+    return mapping(_nested(value))
+
+
+def _nested(value: Any) -> Any:
+    """Undo the flattening of attributes: {"a.0.b": 1} is {"a": [{"b": 1}]}, whatever else "a" has."""
+    if not isinstance(value, dict):
+        return [_nested(item) for item in value] if isinstance(value, list) else value
+    branches: dict[str, dict[str, Any]] = {}
+    leaves = {}
+    for key, inner in value.items():
+        head, dot, rest = str(key).partition(".")
+        if dot or isinstance(inner, dict):
+            branches.setdefault(head, {}).update({rest: inner} if dot else inner)
+        else:
+            leaves[head] = inner
+    fields = {key: _nested(inner) for key, inner in (leaves | branches).items()}
+    places = [key for key in branches if key.isdecimal() and len(key) < 9]
+    return [fields[key] for key in sorted(places, key=int)] if places else fields
 
 
 def _otlp_value(value: Any) -> Any:
@@ -229,7 +242,7 @@ def _with_parts(messages: Any, role: str = "user") -> Any:
     if not isinstance(messages, list):
         return messages
     opened = []
-    for each in map(nested, messages):
+    for each in map(_nested, messages):
         content = dig(each, "content")
         parts = decoded(content) if isinstance(decoded(content), list) else content
         opened.append({"role": role} | each | {"content": parts} if content else each)

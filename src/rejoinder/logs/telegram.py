@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.json_records import Record, mapping, objects, scalar
+from rejoinder.logs.fields import mapping, required_objects, scalar, text_at
+from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.threads import Post, read_chat
 from rejoinder.logs.times import unambiguous_time
@@ -24,14 +25,14 @@ def read_telegram(log: LogFile, records: Iterable[Record]) -> Iterator[Conversat
     for number, (place, record) in enumerate(records, 1):
         chat = mapping(record)
         # An id rather than the name, which is often a person's.
-        yield from read_chat(log, scalar(chat.get("id")) or str(number), _posts(log, place, chat))
+        yield from read_chat(log, text_at(chat, "id") or str(number), _posts(log, place, chat))
 
 
 def _posts(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Post]:
     latest: dict[str, str] = {}  # in each of a forum's topics, where every post links to the topic's notice
-    for item in objects(log, place, chat.get("messages"), "messages"):
-        text, turn, id_ = _text(item.get("text")), LEFT_OUT, scalar(item.get("id"))
-        link = "" if "reply_to_peer_id" in item else scalar(item.get("reply_to_message_id"))
+    for item in required_objects(log, place, chat.get("messages"), "messages"):
+        text, turn, id_ = _text(item.get("text")), LEFT_OUT, text_at(item, "id")
+        link = "" if "reply_to_peer_id" in item else text_at(item, "reply_to_message_id")
         if item.get("action") == "topic_created":
             latest[id_] = id_
         elif link in latest:
@@ -43,10 +44,10 @@ def _posts(log: LogFile, place: Place, chat: dict[str, Any]) -> Iterator[Post]:
         elif not text.strip():
             log.skip(MEDIA)
         else:
-            sender = scalar(item.get("from")) or scalar(item.get("from_id"))  # a deleted account has no name
+            sender = text_at(item, "from", "from_id")  # a deleted account has no name
             is_bot = chat.get("type") == "bot_chat" and sender == chat.get("name")
             turn = message(sender, text, "assistant" if is_bot else None)
-        yield Post(unambiguous_time(scalar(item.get("date_unixtime") or item.get("date"))), turn, id_, link)
+        yield Post(unambiguous_time(text_at(item, "date_unixtime", "date")), turn, id_, link)
 
 
 def _text(value: Any) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rejoinder.conversation import Conversation, Turn
+from rejoinder.logs.fields import decoded
 from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile
-from rejoinder.logs.payloads import decoded
 from rejoinder.logs.pool import Pieces
 from rejoinder.logs.request_logs import Request, add_request
 from rejoinder.logs.spans import Span, read_spans

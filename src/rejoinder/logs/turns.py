@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from rejoinder.conversation import Background, Conversation, Role, Turn
 from rejoinder.logs import limits
@@ -152,6 +153,7 @@ def _with_one_spelling(messages: Sequence[Turn]) -> Sequence[Turn]:
     return [replace(this, speaker=first.get(_folded(this.speaker), this.speaker)) for this in messages]
 
 
+@lru_cache(maxsize=4096)
 def _folded(speaker: str) -> str:
     return unicodedata.normalize("NFKC", speaker).casefold()
 
