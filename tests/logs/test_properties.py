@@ -11,7 +11,7 @@ import pytest
 
 from rejoinder.errors import InputError
 from rejoinder.logs import read_exchanges, read_logs
-from rejoinder.logs.options import FORMATS
+from rejoinder.logs.formats import FORMATS
 
 SAMPLES = sorted((Path(__file__).parent / "samples").iterdir())
 SCRAPS = [

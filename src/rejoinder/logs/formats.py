@@ -32,6 +32,7 @@ from rejoinder.logs.traces import read_traces
 
 Conversations = Iterator[Conversation | None]  # None for one that was left out, and counted
 
+_PARQUET = b"PAR1"
 _FILE_READERS: dict[str, Callable[[LogFile], Conversations]] = {
     "csv": read_delimited,
     "tsv": read_delimited,
@@ -55,6 +56,7 @@ _RECORD_READERS: dict[str, Callable[[LogFile, Iterator[Record]], Conversations]]
     "slack": slack.read_slack,
     "messenger": messenger.read_messenger,
 }
+FORMATS = sorted({*_FILE_READERS, *_RECORD_READERS, "records", "parquet"})
 # Other formats, by how their files open or by the keys of their records.
 _UNREAD_OPENINGS = {
     **dict.fromkeys(("<!doctype html", "<html", "<?xml"), "HTML or XML"),
@@ -70,6 +72,7 @@ _UNREAD_KEYS = {
     ("rating", "workspace_id"): "ChatGPT's feedback",
     ("MessageList",): "Skype's JSON",
 }
+_MAY_BE_TABLES = ("line", "langfuse", "langsmith", "otel", "rasa")  # these are also exported as tables
 _MAY_BE_FAQ = ("csv", "tsv", "xlsx", "parquet", "json", "records", "rasa-project")
 _NO_FAQ = "a log in the format {!r}, and an FAQ is a table or a Rasa project. Leave out --faq."
 
@@ -78,18 +81,17 @@ def read_file(log: LogFile) -> Conversations:
     name = log.account.format = log.options.format or _format_of(log)
     if log.options.is_faq and name not in _MAY_BE_FAQ:
         raise log.not_a_log(_NO_FAQ.format(name))
-    is_tabled = name in ("line", "langfuse", "langsmith", "otel", "rasa") and log.options.format
-    if is_tabled and (container := _format_of(log)) in ("csv", "tsv", "xlsx"):
+    if log.options.format in _MAY_BE_TABLES and (container := _format_of(log)) in ("csv", "tsv", "xlsx"):
         return _FILE_READERS[container](log)
     if name in _FILE_READERS:
         return _FILE_READERS[name](log)
     if name == "discord" and discord.is_discord_text(log.head):
         return discord.read_discord_text(log)
-    records = partial(
-        parquet_records if name == "parquet" or log.signature.startswith(b"PAR1") else read_records, log
-    )
+    is_parquet = name == "parquet" or log.signature.startswith(_PARQUET)
+    records = partial(parquet_records if is_parquet else read_records, log)
     _, first = next(records(), (0, None))
     layout = _layout_of(log, first) if name in ("json", "parquet") else name
+    # A Parquet file is reported as Parquet, unless its reader needs the name of the layout.
     if name == "json" or layout not in ("records", "conversations", "sharegpt"):
         log.account.format = layout
     if layout not in _RECORD_READERS:
@@ -105,7 +107,7 @@ def _format_of(log: LogFile) -> str:
     """A format's name, or "json" where the records must tell which."""
     if is_workbook(log):
         return "xlsx"
-    if log.signature.startswith(b"PAR1"):
+    if log.signature.startswith(_PARQUET):
         return "parquet"
     if mailboxes.is_mail(log):
         return "mail"
@@ -143,6 +145,7 @@ def _format_of(log: LogFile) -> str:
 
 
 def _layout_of(log: LogFile, record: object) -> str:
+    """The format of a JSON or Parquet file, by its first record. The most telling signs are tried first."""
     if record is None:
         raise log.not_a_log(EMPTY)
     messages = message_list(record)
@@ -166,10 +169,10 @@ def _layout_of(log: LogFile, record: object) -> str:
         return "records"
     if slack.is_slack(record, first):
         return "slack"
-    if messages is None and not message_lists.is_bare_message(record) and (logged := program_log(record)):
-        return logged
     if message_lists.is_bare_message(record):
         return message_lists.format_of(record) or "records"
+    if messages is None and (logged := program_log(record)):
+        return logged
     if messages == [] and "text" not in mapping(record):
         return "conversations" if "turns" in mapping(record) else "openai"
     return message_lists.format_of(first) or "records"

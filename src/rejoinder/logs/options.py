@@ -6,36 +6,6 @@ from dataclasses import dataclass
 
 from rejoinder.errors import InputError
 
-FORMATS = (
-    "conversations",
-    "openai",
-    "sharegpt",
-    "langfuse",
-    "langsmith",
-    "otel",
-    "rasa",
-    "chatgpt",
-    "claude",
-    "dbdc",
-    "telegram",
-    "discord",
-    "slack",
-    "messenger",
-    "line",
-    "mail",
-    "zendesk",
-    "intercom",
-    "freshdesk",
-    "records",
-    "csv",
-    "tsv",
-    "xlsx",
-    "parquet",
-    "chatterbot",
-    "rasa-project",
-    "whatsapp",
-    "transcript",
-)
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DEFAULT_SILENCE_HOURS = 6.0
 _PURPOSES = ("text", "speaker", "role", "conversation", "time", "id", "reply_to", "question", "answer")
@@ -67,8 +37,6 @@ class ReadOptions:
         for name in ("agents", "bots"):
             if isinstance(getattr(self, name), str):
                 object.__setattr__(self, name, (getattr(self, name),))
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"There is no log format {self.format!r}. Choose from: {', '.join(FORMATS)}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise InputError(f"--date-order cannot be {self.date_order!r}. Choose dmy, mdy or ymd.")
         if not self.silence > 0:

@@ -19,6 +19,7 @@ from rejoinder.logs.report import FileReport, LogReport
 from rejoinder.logs.sources import Finder
 
 Item = TypeVar("Item")
+Reader = Callable[[LogFile], Iterator[Conversation | None]]
 Paths = str | Path | Iterable[str | Path]
 
 _REASONS_SHOWN = 3
@@ -38,12 +39,16 @@ def read_logs(
     customers' conversations. `report` is filled with what was read and skipped.
     `options` are the fields of `ReadOptions`.
     """
+    from rejoinder.logs.formats import FORMATS, read_file  # the readers' patterns take a while to compile
+
+    if (name := options.get("format")) not in (None, *FORMATS):
+        raise InputError(f"There is no log format {name!r}. Choose from: {', '.join(FORMATS)}.")
     faqs, dumps = _listed(faq), _listed(tickets)
     if both := next((path for path in faqs if path in dumps), None):
         raise InputError(f"{both} is given as an FAQ and as tickets. Choose one.")
     others = [path for path in _listed(paths) if path not in faqs + dumps]
     finder = Finder(ReadOptions(**options), LogReport() if report is None else report)
-    return _conversations(finder, [(True, faqs), (False, dumps), (finder.options.is_faq, others)])
+    return _conversations(finder, read_file, [(True, faqs), (False, dumps), (finder.options.is_faq, others)])
 
 
 def _listed(paths: Paths) -> list[Path]:
@@ -76,10 +81,10 @@ def read_each(finder: Finder, paths: list[Path], read: Callable[[LogFile], Itera
         )
 
 
-def _conversations(finder: Finder, groups: list[tuple[bool | None, list[Path]]]) -> Iterator[Conversation]:
+def _conversations(
+    finder: Finder, read_file: Reader, groups: list[tuple[bool | None, list[Path]]]
+) -> Iterator[Conversation]:
     """Read every file. Conversations that may span files, such as a session's traces, come last."""
-    from rejoinder.logs.formats import read_file  # the readers' patterns take a while to compile
-
     accounts: dict[str, FileReport] = {}
     intents = Intents()
 
@@ -89,7 +94,7 @@ def _conversations(finder: Finder, groups: list[tuple[bool | None, list[Path]]])
             yield from read_file(log)
         except RecursionError:
             raise log.error(None, "nested too deeply. Export it with less nesting.") from None
-        vars(log).pop("head", None)  # the pool keeps every file that it holds a piece of
+        vars(log).pop("head", None)  # free this cached text, since the pool may keep the LogFile
 
     def read_groups() -> Iterator[Conversation | None]:
         for is_faq, paths in groups:

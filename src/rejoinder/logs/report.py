@@ -35,7 +35,4 @@ class LogReport:
 
     @property
     def skipped(self) -> Counter[str]:
-        total: Counter[str] = Counter()
-        for file in self.files:
-            total.update(file.skipped)
-        return total
+        return sum((file.skipped for file in self.files), Counter())
