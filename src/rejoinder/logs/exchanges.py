@@ -20,6 +20,7 @@ from rejoinder.logs.options import ReadOptions
 from rejoinder.logs.reading import read_each
 from rejoinder.logs.report import LogReport
 from rejoinder.logs.sources import Finder
+from rejoinder.logs.turns import check_length
 from rejoinder.logs.words import plain, word_list
 from rejoinder.messages import as_exchange, read_messages, turns_to_answer
 
@@ -136,10 +137,7 @@ def exchange_in(
 ) -> Exchange:
     read = _from_turns if "context" in record else _from_messages
     exchange = read(log, place, record, need_reply)
-    if max(map(len, [*exchange.context, exchange.reply])) > limits.TURN_CHARACTERS:
-        raise log.error(
-            place, f"a turn is over the limit of {limits.TURN_CHARACTERS:,} characters. Shorten it."
-        )
+    check_length(log, place, [*exchange.context, exchange.reply])
     label = checked_label(log, place, record.get("label")) if need_label else None
     if need_label and label is None:
         raise log.error(place, 'no "label". Give a number from 0 (incoherent) to 1 (coherent).')

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import chain
 
 from rejoinder.conversation import Conversation, FaqMark
-from rejoinder.logs import limits
 from rejoinder.logs.column_names import heading_key
 from rejoinder.logs.faq_columns import QUESTION_LISTS, FaqColumns, faq_columns
 from rejoinder.logs.faq_intents import Answer, faq_row
@@ -13,7 +12,7 @@ from rejoinder.logs.faq_or_tickets import judge_table
 from rejoinder.logs.grids import Row
 from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.rows import LOGGED_OBJECT, cell
-from rejoinder.logs.turns import clean
+from rejoinder.logs.turns import check_length, clean
 from rejoinder.logs.words import NOTES, PUBLIC, plain, truth, word_set
 from rejoinder.messages import without_reasoning
 
@@ -76,8 +75,7 @@ class _Reader:
     def read(self, rows: Iterable[Row]) -> Iterator[Conversation]:
         log, columns = self.log, self.columns
         for number, (place, row) in enumerate(rows, 1):
-            if max(map(len, row)) > limits.TURN_CHARACTERS:
-                raise log.error(place, f"a turn is over the limit of {limits.TURN_CHARACTERS:,} characters.")
+            check_length(log, place, row)
             questions, intent = self._questions(row), clean(cell(row, columns.intent))
             answer = Answer(clean(cell(row, columns.answer)), self._hands_over(place, row))
             if mark := self._unpublished(row):

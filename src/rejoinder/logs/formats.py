@@ -6,18 +6,16 @@ from functools import partial
 from rejoinder.conversation import Conversation
 from rejoinder.logs import (
     assistants,
+    chat_exports,
     chatterbot,
     dbdc,
-    discord,
     helpdesks,
     line,
     mailboxes,
     message_lists,
-    messenger,
     rasa,
     rasa_project,
     slack,
-    telegram,
     transcript,
     whatsapp,
 )
@@ -47,14 +45,12 @@ _FILE_READERS: dict[str, Callable[[LogFile], Conversations]] = {
 _RECORD_READERS: dict[str, Callable[[LogFile, Iterator[Record]], Conversations]] = {
     **dict.fromkeys(("conversations", "openai", "sharegpt"), message_lists.read_message_lists),
     **dict.fromkeys(("zendesk", "intercom", "freshdesk"), helpdesks.read_tickets),
+    **dict.fromkeys(("telegram", "discord", "messenger"), chat_exports.read_chats),
     "dbdc": dbdc.read_dbdc,
-    "telegram": telegram.read_telegram,
-    "discord": discord.read_discord,
     **dict.fromkeys(("langfuse", "langsmith", "otel"), read_traces),
     **dict.fromkeys(("chatgpt", "claude"), assistants.read_exported_chats),
     "rasa": rasa.read_rasa,
     "slack": slack.read_slack,
-    "messenger": messenger.read_messenger,
 }
 FORMATS = sorted({*_FILE_READERS, *_RECORD_READERS, "records", "parquet"})
 # Other formats, by how their files open or by the keys of their records.
@@ -85,8 +81,8 @@ def read_file(log: LogFile) -> Conversations:
         return _FILE_READERS[container](log)
     if name in _FILE_READERS:
         return _FILE_READERS[name](log)
-    if name == "discord" and discord.is_discord_text(log.head):
-        return discord.read_discord_text(log)
+    if name == "discord" and chat_exports.is_discord_text(log.head):
+        return chat_exports.read_discord_text(log)
     is_parquet = name == "parquet" or log.signature.startswith(_PARQUET)
     records = partial(parquet_records if is_parquet else read_records, log)
     _, first = next(records(), (0, None))
@@ -123,7 +119,7 @@ def _format_of(log: LogFile) -> str:
             raise log.not_a_log(f"{name}, which is not read. Export the chat as JSON or CSV.")
     if line.is_line(head):
         return "line"
-    if discord.is_discord_text(head):
+    if chat_exports.is_discord_text(head):
         return "discord"
     separator, headings = find_separator(head, partial(is_heading, log))
     table = "tsv" if separator == "\t" else "csv"
@@ -153,14 +149,8 @@ def _layout_of(log: LogFile, record: object) -> str:
     for keys, name in _UNREAD_KEYS.items():
         if mapping(record).keys() >= set(keys):
             raise log.not_a_log(f"Rejoinder does not read {name}. See the formats in docs/logs.md.")
-    if exported := assistants.assistant_of(record):
+    if exported := assistants.assistant_of(record) or chat_exports.app_of(mapping(record), messages):
         return exported
-    if messenger.is_messenger(first):
-        return "messenger"
-    if discord.is_discord(record) and messages is not None:
-        return "discord"
-    if telegram.is_telegram(record, first):
-        return "telegram"
     if dbdc.is_dbdc(record, first):
         return "dbdc"
     if helpdesk := helpdesks.helpdesk_of(record):

@@ -8,7 +8,7 @@ from rejoinder.logs.grids import Table
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.stamped_text import ANY_DATE, stamped_messages
 from rejoinder.logs.times import CLOCK, Calendar
-from rejoinder.logs.turns import LEFT_OUT, MEDIA, message, split_at_silences
+from rejoinder.logs.turns import MEDIA, left_out, message, split_at_silences
 
 ACCOUNT_COLUMNS = ["送信者タイプ", "送信者名", "送信日", "送信時刻", "内容"]
 
@@ -90,10 +90,8 @@ def _account_messages(log: LogFile, table: Table) -> Iterator[tuple[float | None
 
 
 def _message(log: LogFile, name: str, text: str, role: Role | None) -> Turn:
-    if text.startswith("☎") or text == "送信が取り消されたメッセージです":
-        log.skip("system messages" if text.startswith("☎") else "deleted messages")
-    elif _MEDIA.fullmatch(text.partition("\n")[0]):
-        log.skip(MEDIA)
-    else:
-        return message(name, text, role)
-    return LEFT_OUT
+    if text.startswith("☎"):
+        return left_out(log, "system messages")
+    if text == "送信が取り消されたメッセージです":
+        return left_out(log, "deleted messages")
+    return left_out(log, MEDIA) if _MEDIA.fullmatch(text.partition("\n")[0]) else message(name, text, role)

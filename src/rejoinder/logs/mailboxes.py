@@ -15,7 +15,7 @@ from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.mail import text_of_html, written_text
 from rejoinder.logs.pool import Pieces
 from rejoinder.logs.threads import Post, read_chat
-from rejoinder.logs.turns import LEFT_OUT, MEDIA, message
+from rejoinder.logs.turns import LEFT_OUT, MEDIA, left_out, message
 from rejoinder.logs.words import role_of_name
 
 _HEADERS = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
@@ -74,19 +74,16 @@ def _split(log: LogFile) -> Iterator[bytes]:
 def _turn(log: LogFile, headers: email.message.Message, data: bytes) -> Turn:
     labels = {label.strip() for label in str(headers["X-Gmail-Labels"]).split(",")}
     if labels & {"Spam", "Draft", "Drafts"} or str(headers.get("Auto-Submitted", "no")).lower() != "no":
-        log.skip("automatic mail, drafts and spam")
-        return LEFT_OUT
+        return left_out(log, "automatic mail, drafts and spam")
     try:
         mail = cast(EmailMessage, email.message_from_bytes(data, policy=email.policy.default))
         body = mail.get_body(("plain", "html"))
         if body is None:
-            log.skip(MEDIA)
-            return LEFT_OUT
+            return left_out(log, MEDIA)
         charset = body.get_content_charset("utf-8").replace("shift_jis", "cp932")
         text = cast(bytes, body.get_payload(decode=True)).decode(charset, "replace")
     except (LookupError, ValueError, AttributeError):
-        log.skip("mail that cannot be decoded")
-        return LEFT_OUT
+        return left_out(log, "mail that cannot be decoded")
     text = written_text(log, text_of_html(text) if body.get_content_subtype() == "html" else text)
     address = parseaddr(str(headers["From"]))[1].lower()
     is_ours = "Sent" in labels or role_of_name(address.partition("@")[0]) == "assistant"

@@ -11,7 +11,7 @@ from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.payloads import messages_in
 from rejoinder.logs.request_logs import Request, add_request
 from rejoinder.logs.times import unambiguous_time
-from rejoinder.logs.turns import LEFT_OUT, assemble, message, turns_of
+from rejoinder.logs.turns import LEFT_OUT, assemble, left_out, message, turns_of
 from rejoinder.logs.words import NOTES, TOOLS, plain, role_of, truth, why_not_a_turn
 from rejoinder.messages import Message, read_message, read_messages
 
@@ -174,8 +174,7 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
         return [Turn("", "", background=(Background("system", content),))]
     public, private, internal = (truth(scalar(fields.get(key))) for key in ("public", "private", "internal"))
     if plain(scalar(fields.get("type"))) in NOTES or public is False or private or internal:
-        log.skip("internal notes")
-        return [LEFT_OUT]
+        return [left_out(log, "internal notes")]
     speaker = scalar(speaker) or scalar(fields.get("name"))
     if not (role or scalar(fields.get("speaker"))) and (found := read_messages(item)):
         return [turn for each in found for turn in turns_of(log, each, user)]
@@ -187,8 +186,7 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
         kind: Any = "tool_call" if plain(role).endswith(("call", "calls", "use")) else "tool_result"
         read = Message("tool", background=(Background(kind, read.text),) * (plain(role) != "reasoning"))
     elif (reason := why_not_a_turn(role)) and not read.background:
-        log.skip(reason)
-        return [LEFT_OUT]
+        return [left_out(log, reason)]
     if not read.background and not ((speaker or role) and item.keys() & {*_TEXT_KEYS, "refusal"}):
         lacks = '"text", "content" or "value"' if speaker or role else '"speaker", "role" or "from"'
         raise log.error(place, f"message {position + 1} has no {lacks}. Mend or remove it.")

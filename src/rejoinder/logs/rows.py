@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from rejoinder.conversation import Role, Turn
-from rejoinder.logs import discord
+from rejoinder.logs.chat_exports import DISCORD_NOTICE
 from rejoinder.logs.column_names import heading_key
 from rejoinder.logs.columns import Columns
 from rejoinder.logs.fields import decoded
 from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.mail import written_text
 from rejoinder.logs.payloads import LOGGED_OBJECT, messages_in
-from rejoinder.logs.turns import LEFT_OUT, UNNAMED, clean, message
+from rejoinder.logs.turns import LEFT_OUT, UNNAMED, clean, left_out, message
 from rejoinder.logs.words import (
     NOTES,
     PUBLIC,
@@ -83,8 +83,7 @@ class RowReader:
         reason = self._kind_left_out(row) or (None if text else self._why_not_a_blank_reply(row))
         role = None if reason else self._role(place, row)
         if reason := reason or self._flagged_private(place, row, role) or self._placeholder(text):
-            self.log.skip(reason)
-            return LEFT_OUT
+            return left_out(self.log, reason)
         words = self._words(place, row, self.columns.text, role)
         return LEFT_OUT if words is None else message(self._speaker(place, row, role), words, role)
 
@@ -223,7 +222,7 @@ class RowReader:
     def _placeholder(self, text: str) -> str | None:
         if text in ("[deleted]", "[removed]"):
             return "deleted messages"
-        if self.is_discord and discord.NOTICE.fullmatch(text):
+        if self.is_discord and DISCORD_NOTICE.fullmatch(text):
             return "system messages"
         return "retweets" if self.are_tweets and text.startswith("RT @") else None
 

@@ -23,11 +23,11 @@ class Entry(NamedTuple):
     speaker: str
     text: str
     role: Role | None
-    half: int  # 1 for the answer of a question-and-answer row, which follows its question whatever the order
-    position: float | None
-    dmy: float | None  # the time under each of DATE_ORDERS
-    mdy: float | None
-    ymd: float | None
+    half: int = 0  # 1 for the answer of a question-and-answer row, which always follows its question
+    position: float | None = None  # the turn's number
+    dmy: float | None = None  # the time under each of DATE_ORDERS
+    mdy: float | None = None
+    ymd: float | None = None
     customer: str = ""
 
 

@@ -26,21 +26,9 @@ class Post(NamedTuple):
 
 def read_chat(log: LogFile, chat: str, posts: Iterable[Post]) -> Iterator[Conversation | None]:
     """A chat in either order. A post answers the one that it links to, or else the last before a silence."""
+    # These times have one reading, and a calendar that has seen no dates chooses the first column of times.
     entries = (
-        Entry(
-            f"message {number}",
-            "chat",
-            id_,
-            link,
-            turn.speaker,
-            turn.text,
-            turn.role,
-            0,
-            None,
-            time,
-            time,
-            time,
-        )
+        Entry(f"message {number}", "chat", id_, link, turn.speaker, turn.text, turn.role, dmy=time)
         for number, (time, turn, id_, link) in enumerate(posts, 1)
     )
     with stored(log, entries, Calendar(log)) as store:

@@ -33,6 +33,19 @@ def message(speaker: str, text: str, role: Role | None = None, label: float | No
     )
 
 
+def left_out(log: LogFile, reason: str) -> Turn:
+    """Count a message that is no part of the dialogue. What is returned keeps its place in a thread."""
+    log.skip(reason)
+    return LEFT_OUT
+
+
+def check_length(log: LogFile, place: Place | None, texts: Iterable[str]) -> None:
+    if max(map(len, texts)) > limits.TURN_CHARACTERS:
+        raise log.error(
+            place, f"a turn is over the limit of {limits.TURN_CHARACTERS:,} characters. Shorten or remove it."
+        )
+
+
 def turns_of(log: LogFile, read: Message, speaker: str, whatever_role: bool = False) -> list[Turn]:
     """A message's words, and then its background with no speaker. `speaker` is the user's name or id."""
     role = role_of(read.role)
@@ -61,11 +74,7 @@ def assemble(
     if not any(turn.text for turn in turns):
         log.skip("conversations with no text")
         return None
-    if max([len(turn.text) for turn in turns]) > limits.TURN_CHARACTERS:
-        raise log.error(
-            place or f"conversation {shown(id_)}",
-            f"a turn is over the limit of {limits.TURN_CHARACTERS:,} characters. Shorten or remove it.",
-        )
+    check_length(log, place or f"conversation {shown(id_)}", [turn.text for turn in turns])
     if log.options.two_party and not _is_two_party(turns):
         log.skip(NOT_TWO_PARTY)
         return None
