@@ -20,6 +20,7 @@ _FRESHDESK_OUTBOUND = 10  # a value of a ticket's "source"
 
 _FRESHDESK_PAGES = (10, 30)  # conversations embedded in a ticket, and on a page of their own
 _INTERCOM_MOST_PARTS = 500
+_INTERCOM_INTERNAL = ("Back-office", "Tracker")  # tickets that the customer sees only if they are shared
 
 _ZENDESK_SYSTEM_USER = "-1"
 _ZENDESK_OUTSIDER, _ZENDESK_SIGNED_OUT, _ZENDESK_AUTOMATIC = "2", "3", "4"  # a comment's flags
@@ -36,7 +37,6 @@ class _Entry(NamedTuple):
     author: str
     role: Role
     text: str
-    left_out: str | None = None
 
 
 def helpdesk_of(record: Any) -> str | None:
@@ -57,17 +57,13 @@ def read_tickets(log: LogFile, records: Iterable[Record]) -> Iterator[Conversati
             continue
         messages = []
         for entry in _in_order(list(entries_of(log, place, ticket))):
-            if entry.left_out:
-                log.skip(entry.left_out)
-            elif (
-                turn := message(entry.author or entry.role, written_text(log, entry.text), entry.role)
-            ).text:
+            turn = message(entry.author or entry.role, written_text(log, entry.text), entry.role)
+            if turn.text:
                 messages.append(turn)
             else:
                 log.skip("empty messages")
         id_ = text_at(ticket, "display_id", "id") or str(number)
-        contact = next(iter(listed(dig(ticket, "contacts.contacts"))), None)
-        customer = scalar(dig(ticket, "requester_id", "requester.id") or dig(contact, "id"))
+        customer = text_at(ticket, "requester_id", "requester.id") or text_at(_intercom_contact(ticket), "id")
         yield assemble(log, id_, messages, place=place, customer=customer)
 
 
@@ -91,22 +87,21 @@ def _zendesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_En
         text = text_at(comment, "body", "plain_body", "html_body")
         flags = _ids(comment, "metadata.flags")
         is_customer = author in customers or bool(flags & {_ZENDESK_OUTSIDER, _ZENDESK_SIGNED_OUT})
-        left_out = None
         if truth(text_at(comment, "public")) is False:
-            left_out = _NOTES
+            log.skip(_NOTES)
         elif "error" in comment:
-            left_out = "tickets too large for the export to give their comments"
+            log.skip("tickets too large for the export to give their comments")
         elif not customers:
-            left_out = "comments on a ticket with no requester"
-        # A customer could type such lines to put words in an agent's mouth.
+            log.skip("comments on a ticket with no requester")
+        # A customer's own comment is not split: they could type such lines to put words in an agent's mouth.
         elif (not is_customer or text_at(comment, "via.channel").startswith("chat")) and _is_chat(text):
-            yield from _zendesk_chat(time, text, text_at(ticket, "requester.name"))
-            continue
+            yield from _zendesk_chat(log, time, text, text_at(ticket, "requester.name"))
         elif comment.get("type") == "VoiceComment":
-            left_out = "records of calls"
+            log.skip("records of calls")
         elif author == _ZENDESK_SYSTEM_USER or _ZENDESK_AUTOMATIC in flags or _is_merge(comment, text):
-            left_out = _SYSTEM
-        yield _Entry(time, author, "user" if is_customer else "assistant", text, left_out)
+            log.skip(_SYSTEM)
+        else:
+            yield _Entry(time, author, "user" if is_customer else "assistant", text)
 
 
 def _zendesk_customers(ticket: dict[str, Any]) -> set[str]:
@@ -137,19 +132,19 @@ def _is_chat(text: str) -> bool:
     return bool(_CHAT_STAMP.match(text) or (text.startswith("Chat started") and _CHAT_STAMP.search(text)))
 
 
-def _zendesk_chat(time: Any, text: str, requester: str) -> Iterator[_Entry]:
+def _zendesk_chat(log: LogFile, time: Any, text: str, requester: str) -> Iterator[_Entry]:
     """The messages of a chat pasted into a ticket. It is skipped if no name in it is the customer's."""
     lines = [_CHAT_MESSAGE.match(line) for line in _CHAT_STAMP.split(text)[1:]]
     names = {line[1] for line in lines if line}
     customers = {name for name in names if name == requester or _CHAT_VISITOR.fullmatch(name)}
     if not customers:
-        yield _Entry(time, "", "user", "", "chats that do not name their customer")
+        log.skip("chats that do not name their customer")
         return
     for line in lines:
         if line:
             yield _Entry(time, line[1], "user" if line[1] in customers else "assistant", line[2])
         else:
-            yield _Entry(time, "", "user", "", _SYSTEM)
+            log.skip(_SYSTEM)
 
 
 def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Iterator[_Entry]:
@@ -162,24 +157,28 @@ def _intercom(log: LogFile, place: Place, conversation: dict[str, Any]) -> Itera
     if given == _INTERCOM_MOST_PARTS or (isinstance(total, int) and total > given):
         log.skip("the earlier parts of conversations that Intercom's API cut off")
     if description := dig(conversation, "ticket_attributes._default_description_"):
-        contact = next(iter(listed(dig(conversation, "contacts.contacts"))), None)
-        opening = opening or {"body": description, "author": mapping(contact) | {"type": "user"}}
-    # The customer never sees a back-office or tracker ticket, unless it is shared.
-    is_internal = conversation.get("category") in ("Back-office", "Tracker") and not conversation.get(
-        "is_shared"
-    )
+        opening = opening or {
+            "body": description,
+            "author": _intercom_contact(conversation) | {"type": "user"},
+        }
+    is_internal = conversation.get("category") in _INTERCOM_INTERNAL and not conversation.get("is_shared")
     first = [opening | {"created_at": conversation.get("created_at")}] if opening else []
     for part in [*first, *required_objects(log, place, parts, "conversation parts")]:
-        author = mapping(part.get("author"))
         body = text_at(part, "body")
         text = text_of_html(body) if body.startswith("<") else body
-        left_out = None if text else _SYSTEM  # assignments, closings and the like
         if is_internal or text_at(part, "part_type").lower().startswith("note"):
-            left_out = _NOTES
+            log.skip(_NOTES)
         elif part.get("redacted") is True:
-            left_out = "deleted messages"
-        role = role_of(text_at(author, "type")) or "user"
-        yield _Entry(part.get("created_at"), text_at(author, "name", "id"), role, text, left_out)
+            log.skip("deleted messages")
+        elif not text:  # assignments, closings and the like
+            log.skip(_SYSTEM)
+        else:
+            role = role_of(text_at(part, "author.type")) or "user"
+            yield _Entry(part.get("created_at"), text_at(part, "author.name", "author.id"), role, text)
+
+
+def _intercom_contact(conversation: dict[str, Any]) -> dict[str, Any]:
+    return next(iter(objects_at(conversation, "contacts.contacts")), {})
 
 
 def _freshdesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_Entry]:
@@ -196,19 +195,19 @@ def _freshdesk(log: LogFile, place: Place, ticket: dict[str, Any]) -> Iterator[_
         log, place, ticket.get("conversations", ticket.get("notes", [])), "conversations"
     ):
         item = mapping(item.get("note")) or item
-        left_out = None
         if truth(text_at(item, "private")) or item.get("source") == _FRESHDESK_FORWARD:
-            left_out = _NOTES
+            log.skip(_NOTES)
         elif item.get("deleted") is True:
-            left_out = "deleted messages"
+            log.skip("deleted messages")
         elif item.get("source") == _FRESHDESK_SURVEY:
-            left_out = _SYSTEM
-        # "incoming" only means from outside the portal: customers write in it, and agents from their mail.
-        author = text_at(item, "user_id")
-        is_known = author and author in (requester, responder)
-        is_customer = author == requester if is_known else truth(text_at(item, "incoming"))
-        role: Role = "user" if is_customer else "assistant"
-        yield _Entry(item.get("created_at"), author, role, _freshdesk_text(item, "body"), left_out)
+            log.skip(_SYSTEM)
+        else:
+            # "incoming" means from outside the portal, which an agent's mail is too, so the ids come first.
+            author = text_at(item, "user_id")
+            is_known = author and author in (requester, responder)
+            is_customer = author == requester if is_known else truth(text_at(item, "incoming"))
+            role: Role = "user" if is_customer else "assistant"
+            yield _Entry(item.get("created_at"), author, role, _freshdesk_text(item, "body"))
 
 
 def _freshdesk_text(item: dict[str, Any], key: str) -> str:
