@@ -289,3 +289,9 @@ def test_parquet_with_message_lists(read):
     messages = [{"role": "user", "content": "Hi, you"}, {"role": "assistant", "content": "Hello"}]
     pl.DataFrame({"messages": [messages]}).write_parquet(buffer)
     assert read("train.parquet", buffer.getvalue()) == PAIR
+
+
+def test_named_column_of_an_faq_is_told_from_its_translations(read):
+    table = "Question (EN),Question (JA),Answer (EN),Answer (JA)\nOpen?,営業中？,Yes.,はい。\n"
+    found = read("faq.csv", table, question_column="Question (JA)", answer_column="Answer (JA)")
+    assert found == [["営業中？", "はい。"]]

@@ -1,11 +1,12 @@
 """The columns of a table that may be an FAQ."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rejoinder.logs import column_names as names
 from rejoinder.logs.column_names import heading_key
+from rejoinder.logs.columns import Header
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.words import word_set
 
@@ -38,11 +39,13 @@ _CUSTOMER = word_set(
     "customer email email_address phone order order_id order_number "
     "agent assignee お客様名 メールアドレス 電話番号 注文番号"
 ).union(*names.CUSTOMER, *names.CUSTOMER_ALSO)
+# Signs of a log, which an FAQ has no use for.
 _DIALOGUE = frozenset().union(*names.CONVERSATION[:6], *names.ROLE, *names.REPLY_TO[:8])
 _STAMPED = frozenset().union(*names.SPEAKER, *names.TIME)
+_TEXTS = frozenset().union(*names.QUESTION, *names.ANSWER, *names.TEXT[:2], *names.ANSWERER)
 
 QUESTION_LISTS = word_set("questions examples alternatives variations paraphrases")  # one a line
-HEADINGS = _QUESTION | _ANSWER | _EXAMPLE | _INTENT | frozenset(_HIDDEN) | _HANDOVER | _STATUS
+FAQ_HEADINGS = _QUESTION | _ANSWER | _EXAMPLE | _INTENT | frozenset(_HIDDEN) | _HANDOVER | _STATUS
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class FaqColumns:
     shown: list[int]
     handover: list[int]
     action: list[int]
-    customer: list[int]  # an FAQ has no use for these
+    customer: list[int]  # signs that the table may be tickets
 
     def describe(self, header: Sequence[str]) -> str:
         used = (
@@ -70,59 +73,34 @@ class FaqColumns:
         return f"columns: {', '.join(used)}"
 
 
-def faq_columns(log: LogFile, header: Sequence[str]) -> FaqColumns | None:
-    """None where the headings are those of a log."""
-    keys, given, is_faq = (
-        [heading_key(heading) for heading in header],
-        log.options.columns,
-        log.options.is_faq,
-    )
-
-    def every(wanted: Collection[str]) -> list[int]:
-        return [at for at, key in enumerate(keys) if key in wanted]
-
-    def pick(purpose: str, *tiers: Collection[str], taken: int | None = None) -> int | None:
-        if purpose in given:
-            return next(iter(every([heading_key(given[purpose])] if given[purpose] else [])), None)
-        for tier in tiers:
-            found = [at for at in every(tier) if at != taken]
-            if len(found) > 1 and purpose != "intent":
-                choices = " or ".join(repr(header[at]) for at in found)
-                raise log.error(
-                    None, f"the {purpose} could be in column {choices}. Choose with --{purpose}-column."
-                )
-            if found:
-                return found[0]
+def faq_columns(log: LogFile, headings: Sequence[str], sample: Sequence[Sequence[str]]) -> FaqColumns | None:
+    """None where the headings are those of a log. A table that the user calls an FAQ may have vaguer ones."""
+    is_faq = log.options.is_faq
+    given = {half: name for half, name in log.options.columns.items() if half in ("question", "answer")}
+    if not is_faq and (given != log.options.columns or _DIALOGUE.intersection(map(heading_key, headings))):
         return None
-
-    if not is_faq and (every(_DIALOGUE) or given.keys() - {"question", "answer"}):
-        return None
+    header = Header(log, headings, sample, given)
+    keys, pick = header.keys, header.pick
     alternatives = [at for at, key in enumerate(keys) if _ALTERNATIVES.fullmatch(key)]
-    answer = pick("answer", _ANSWER, *(names.ANSWER if is_faq else ()))
-    intent = pick("intent", _INTENT, *([_LABEL] if is_faq and answer is None else ()))
-    tiers = [_QUESTION, *([_EXAMPLE] if intent is not None else ())]
-    question = pick("question", *tiers, *((*names.QUESTION, _TITLE, _EXAMPLE) if is_faq else ()))
+    answer = pick("answer", [_ANSWER, *names.ANSWER] if is_faq else [_ANSWER])
+    intent = pick("intent", [_INTENT, _LABEL] if is_faq and answer is None else [_INTENT])
+    tiers = [_QUESTION] if intent is None else [_QUESTION, _EXAMPLE]
+    question = pick("question", [*tiers, *names.QUESTION, _TITLE, _EXAMPLE] if is_faq else tiers)
     if question is None and alternatives:
         question = alternatives.pop(0)
     if is_faq and answer is None and question is not None:
-        answer = pick("answer", _BODY, taken=question)
+        answer = pick("answer", [_BODY - {keys[question]}])
     if is_faq and question is None and intent is None:
-        intent = pick("intent", _LABEL)
-    if [question, answer, intent].count(None) > 1 or any(
-        name and at is None for name, at in ((given.get("question"), question), (given.get("answer"), answer))
-    ):
+        intent = pick("intent", [_LABEL])
+    if [question, answer, intent].count(None) > 1:
         return None
     # A bot's own log may note the intent that it saw in each message.
     is_whole = question is not None and answer is not None and keys[question] not in _EXAMPLE
-    if not (is_faq or is_whole) and (every(_STAMPED | _CUSTOMER) or _has_other_text(keys, question, answer)):
+    others = {key for at, key in enumerate(keys) if at not in (question, answer)}
+    if not (is_faq or is_whole) and ((_STAMPED | _CUSTOMER).intersection(keys) or others & _TEXTS):
         return None
     optional = (
-        [at for at in every(each) if at not in (question, answer)]
+        [at for at in header.every(each) if at not in (question, answer)]
         for each in (_STATUS, _HIDDEN, _SHOWN, _HANDOVER, _ACTION, _CUSTOMER)
     )
     return FaqColumns(question, answer, intent, [at for at in alternatives if at != question], *optional)
-
-
-def _has_other_text(keys: Sequence[str], *used: int | None) -> bool:
-    halves = frozenset().union(*names.QUESTION, *names.ANSWER, *names.TEXT[:2], *names.ANSWERER)
-    return any(key in halves for at, key in enumerate(keys) if at not in used)

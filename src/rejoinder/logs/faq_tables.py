@@ -11,7 +11,8 @@ from rejoinder.logs.faq_intents import Answer, faq_row
 from rejoinder.logs.faq_or_tickets import judge_table
 from rejoinder.logs.grids import Row
 from rejoinder.logs.logfile import LogFile, Place, shown
-from rejoinder.logs.rows import LOGGED_OBJECT, cell
+from rejoinder.logs.payloads import LOGGED_OBJECT
+from rejoinder.logs.rows import cell
 from rejoinder.logs.turns import check_length, clean
 from rejoinder.logs.words import NOTES, PUBLIC, plain, truth, word_set
 from rejoinder.messages import without_reasoning
@@ -29,14 +30,14 @@ def read_faq(
     log: LogFile, header: Sequence[str], opening: Sequence[Row], rest: Iterable[Row]
 ) -> Iterator[Conversation] | None:
     """The table's rows as an FAQ's, or None if it is a log. That is decided once, from the opening rows."""
-    if log.options.is_faq is False or not (columns := faq_columns(log, header)):
+    sample, doubt = [cells for _, cells in opening], ""
+    if log.options.is_faq is False or not (columns := faq_columns(log, header, sample)):
         if log.options.is_faq:
             raise log.not_a_log(
                 "an FAQ needs questions with answers or intents. Give --question-column and --answer-column. "
                 f"Its columns are: {', '.join(map(shown, header[:20]))}."
             )
         return None
-    sample, doubt = [cells for _, cells in opening], ""
     if not log.options.is_faq and columns.question is not None and columns.answer is not None:
         pairs = [(row[columns.question], row[columns.answer]) for row in sample]
         if any(LOGGED_OBJECT.match(answer) or without_reasoning(answer) != answer for _, answer in pairs):
@@ -78,8 +79,8 @@ class _Reader:
             check_length(log, place, row)
             questions, intent = self._questions(row), clean(cell(row, columns.intent))
             answer = Answer(clean(cell(row, columns.answer)), self._hands_over(place, row))
-            if mark := self._unpublished(row):
-                log.skip(f"rows marked {mark}")
+            if status := self._unpublished(row):
+                log.skip(f"rows marked {status}")
                 if columns.question is None:
                     log.intents.add_answer(log.account, intent, Answer(""))
                 continue
@@ -89,15 +90,11 @@ class _Reader:
             elif not questions:
                 log.skip("rows without a question")
             is_meant_blank = not answer.text and (answer.handover or columns.intent is not None)
+            text = None if is_meant_blank else answer.text
+            mark = FaqMark(intent, answer.handover, self.doubt)
             for question in questions:
                 if has_answer or not intent:
-                    yield faq_row(
-                        log.account,
-                        str(number),
-                        question,
-                        None if is_meant_blank else answer.text,
-                        FaqMark(intent, answer.handover, self.doubt),
-                    )
+                    yield faq_row(log.account, str(number), question, text, mark)
                 else:
                     log.intents.add_question(log.account, str(number), question, intent, self.doubt)
 

@@ -7,14 +7,13 @@ from typing import Any
 from rejoinder.conversation import Conversation
 from rejoinder.logs import column_names
 from rejoinder.logs.column_names import heading_key
-from rejoinder.logs.columns import is_heading
 from rejoinder.logs.faq_columns import QUESTION_LISTS
 from rejoinder.logs.fields import required_objects, scalar, text_at
 from rejoinder.logs.grids import Table
 from rejoinder.logs.json_records import Record, message_list
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.message_lists import text_of
-from rejoinder.logs.tables import read_table
+from rejoinder.logs.tables import is_heading, read_table
 from rejoinder.logs.tweets import plain_records
 from rejoinder.messages import read_messages
 from rejoinder.runtime.extras import needing_extra

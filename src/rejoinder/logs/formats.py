@@ -19,13 +19,12 @@ from rejoinder.logs import (
     transcript,
     whatsapp,
 )
-from rejoinder.logs.columns import is_heading
 from rejoinder.logs.fields import mapping
 from rejoinder.logs.flat_records import parquet_records, read_flat_records
 from rejoinder.logs.grids import find_separator, is_workbook
 from rejoinder.logs.json_records import Record, looks_like_json, message_list, read_records
 from rejoinder.logs.logfile import EMPTY, LogFile
-from rejoinder.logs.tables import program_log, read_delimited, read_workbook
+from rejoinder.logs.tables import is_heading, program_log, read_delimited, read_workbook
 from rejoinder.logs.traces import read_traces
 
 Conversations = Iterator[Conversation | None]  # None for one that was left out, and counted

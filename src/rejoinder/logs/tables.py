@@ -7,7 +7,9 @@ from itertools import chain, islice
 
 from rejoinder.conversation import Conversation
 from rejoinder.logs import line, rasa
-from rejoinder.logs.columns import choose_columns, is_heading
+from rejoinder.logs.column_names import KNOWN, heading_key
+from rejoinder.logs.columns import choose_columns
+from rejoinder.logs.faq_columns import FAQ_HEADINGS
 from rejoinder.logs.faq_tables import read_faq
 from rejoinder.logs.grids import Row, Table, delimited_table, workbook_tables
 from rejoinder.logs.logfile import EMPTY, LogFile, NotALogError, Place, shown
@@ -22,6 +24,13 @@ from rejoinder.logs.turns import assemble, split_at_silences
 
 _SAMPLE_ROWS = 1000
 _NO_TIME = (None, None, None)
+
+
+def is_heading(log: LogFile, cell: str) -> bool:
+    """Whether a cell is a known heading, or one that the user named."""
+    key = heading_key(cell)
+    named = map(heading_key, log.options.columns.values())
+    return key in KNOWN or key in FAQ_HEADINGS or (bool(key) and key in named)
 
 
 def read_delimited(log: LogFile) -> Iterator[Conversation | None]:
