@@ -139,3 +139,11 @@ def test_accounts_with_one_display_name_are_two_speakers(read):
         for id_, parent, text in [(1, None, "a"), (2, 1, "b")]
     ]
     assert read("search.json", json.dumps({"statuses": statuses, "search_metadata": {}})) == [["a", "b"]]
+
+
+def test_threads_keep_their_customer(write):
+    table = (
+        "id,reply to,role,customer id,text\n1,,customer,c7,Hi\n2,1,agent,,Hello\n3,1,agent,,Welcome\n"
+        "4,,customer,c8,Hey\n5,4,agent,,Hello\n"
+    )
+    assert [found.customer for found in read_logs(write("a.csv", table))] == ["c7", "c7", "c8"]

@@ -146,19 +146,21 @@ def _branches(
     path: list[Turn] = []  # the messages that were not left out, from the root down
     counted = 0  # how much of the path an earlier branch has given
     branches = 0
-    pending = [(root, 0)]
+    pending = [(root, 0, "")]  # each with the length of the path above it, and its first customer
     while pending:
-        row, depth = pending.pop()
+        row, depth, customer = pending.pop()
         rows = forest.until_fork(row)
         row = rows[-1]
         found = store.database.execute(
-            "SELECT messages.id, speaker, text, role FROM json_each(?) CROSS JOIN messages ON row = value",
+            """SELECT messages.id, speaker, text, role, customer
+               FROM json_each(?) CROSS JOIN messages ON row = value""",
             (str(rows),),
         ).fetchall()
         del path[depth:]
         counted = min(counted, depth)
-        path += [Turn(speaker, text, role) for _, speaker, text, role in found if speaker]
-        children = [(child, len(path)) for child in forest.children(row)]
+        path += [Turn(speaker, text, role) for _, speaker, text, role, _ in found if speaker]
+        customer = customer or next((each[-1] for each in found if each[-1]), "")
+        children = [(child, len(path), customer) for child in forest.children(row)]
         pending += reversed(children)
         if children or len(path) == counted:
             continue
@@ -167,6 +169,6 @@ def _branches(
             continue
         start = max(0, counted - CONTEXT_MESSAGES)
         name = f"{thread}/{found[-1][0] or row}" if branches else thread
-        if branch := assemble(log, name, path[start:], counted - start):
+        if branch := assemble(log, name, path[start:], counted - start, customer=customer):
             counted, branches = len(path), branches + 1
             yield branch
