@@ -162,3 +162,12 @@ def test_dbdc_gives_each_labelled_turn(samples):
         Exchange(opening, "I like cheese.", 0.375, "d1", "d1/2"),
         Exchange((*opening, "I like cheese."), "In Osaka.", 1.0, "d1", "d1/3"),
     ]
+
+
+def test_fields_after_a_long_conversation_are_read(write):
+    record = {"messages": MESSAGES * 600 + MESSAGES[:1], "response": "Bye", "id": "c1", "user": "ann"}
+    path = write("long.json", json.dumps(record, indent=1))
+    (found,) = read_logs(path)
+    assert (found.id, found.customer, len(found.turns), found.turns[-1].text) == ("c1", "ann", 1202, "Bye")
+    (exchange,) = read_exchanges(path)
+    assert (len(exchange.context), exchange.reply) == (1201, "Bye")

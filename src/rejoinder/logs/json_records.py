@@ -181,7 +181,10 @@ def _events(log: LogFile, by_line: bool = False) -> Events:
 
 
 def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
-    """An object, handed over as soon as a long array starts in it; or the chats of a Telegram account."""
+    """One object, or each chat of a Telegram account.
+
+    An object is handed over as soon as a long array starts in it, so its reader sees no later fields.
+    """
     record: dict[str, Any] = {}
     handed_over = False
     for key, event, value in _members(events):
@@ -191,17 +194,24 @@ def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
         elif key in _STREAMED and event == "start_array" and not handed_over:
             items = _items(events)
             record[key] = first = list(islice(items, _ITEMS_IN_HAND))
-            if len(first) == _ITEMS_IN_HAND:
+            if len(first) == _ITEMS_IN_HAND and not _is_one_conversation(key, first[0]):
                 record[key] = _LongList(first)
                 record[key].rest = items
                 handed_over = True
                 yield record
-                for _ in items:
-                    pass
+                deque(items, maxlen=0)  # pass over whatever the reader left
+            else:
+                first += items
         else:
             record[key] = _value(event, value, events)
     if not handed_over:
         yield record
+
+
+def _is_one_conversation(key: str, first: Any) -> bool:
+    """Such a list is held in memory anyway, and the fields after it, such as its reply, are needed."""
+    is_turn = isinstance(first, str) or mapping(first).keys() & {"role", "speaker", "value"}
+    return key in MESSAGE_LISTS and bool(is_turn)
 
 
 def _telegram_chats(events: Events) -> Iterator[dict[str, Any]]:
