@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rejoinder.errors import InputError
-from rejoinder.logs.grids import Table, delimited_table, is_workbook, workbook_tables
+from rejoinder.logs.grids import Table, tables_in
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.options import ReadOptions
 from rejoinder.logs.sources import Finder
@@ -58,11 +58,8 @@ def read_table(
 
 
 def _table_with(log: LogFile, required: Sequence[str], wanted: dict[str, str]) -> Table:
-    def is_heading(cell: str) -> bool:
-        return plain(cell) in wanted
-
     missing = list(required)
-    for table in workbook_tables(log, is_heading) if is_workbook(log) else [delimited_table(log, is_heading)]:
+    for table in tables_in(log, lambda cell: plain(cell) in wanted):
         lacking = [name for name in required if plain(name) not in map(plain, table.header)]
         if not lacking:
             return table

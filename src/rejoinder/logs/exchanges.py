@@ -12,7 +12,7 @@ from rejoinder.conversation import Exchange, Turn
 from rejoinder.errors import InputError
 from rejoinder.logs import dbdc, limits
 from rejoinder.logs.fields import decoded, mapping, text_at
-from rejoinder.logs.grids import delimited_table, is_workbook, workbook_tables
+from rejoinder.logs.grids import is_workbook, tables_in
 from rejoinder.logs.json_records import Record, looks_like_json, parse_line, read_records
 from rejoinder.logs.logfile import LogFile, Place
 from rejoinder.logs.message_lists import checked_label
@@ -25,6 +25,8 @@ from rejoinder.logs.words import plain, word_list
 from rejoinder.messages import as_exchange, read_messages, turns_to_answer
 
 _EXAMPLE = '{"context": ["Where do you live?"], "reply": "In Osaka."}'
+_REMEDY = f"Give one record a line, such as {_EXAMPLE}."
+_HISTORIES = {"context", "messages"}
 _COLUMNS = {
     **{name: name for name in ("messages", "label", "dialogue", "id")},
     **dict.fromkeys(word_list("context history question prompt user said_before 質問 文脈"), "context"),
@@ -71,38 +73,23 @@ def _piped_records(log: LogFile) -> Iterator[Record]:
 
 
 def _file_records(log: LogFile) -> Iterator[Record]:
-    if is_workbook(log) or (log.head.strip() and not looks_like_json(log.head)):
-        table = (
-            next(workbook_tables(log, _is_heading), None)
-            if is_workbook(log)
-            else delimited_table(log, _is_heading)
-        )
-        names = [_COLUMNS.get(plain(heading), heading) for heading in table.header] if table else []
-        if table and {"context", "messages"} & set(names):
+    if not is_workbook(log) and (looks_like_json(log.head) or not log.head.strip()):
+        return read_records(log)
+    for table in tables_in(log, lambda cell: plain(cell) in _COLUMNS):
+        names = [_COLUMNS.get(plain(heading), heading) for heading in table.header]
+        if _HISTORIES.intersection(names):
             return ((place, _row_as_record(names, row)) for place, row in table.rows)
-        if log.named:
-            raise log.error(
-                1,
-                f"not JSON Lines, nor a table with the columns context and reply. Give one record a line, "
-                f"such as {_EXAMPLE}.",
-            )
-        raise log.not_a_log("not JSON.")
-    return read_records(log)
-
-
-def _is_heading(heading: str) -> bool:
-    return plain(heading) in _COLUMNS
+    problem = f"not JSON Lines, nor a table with the columns context and reply. {_REMEDY}"
+    raise log.error(1, problem) if log.named else log.not_a_log("not JSON.")
 
 
 def _row_as_record(names: Sequence[str], row: Sequence[str]) -> dict[str, Any]:
     """A cell of context is one turn, or a list of them in JSON."""
     record: dict[str, Any] = dict(zip(names, row, strict=True))
-    lists = {
-        name: value
-        for name in ("context", "messages")
-        if isinstance(value := decoded(record.get(name)), list)
-    }
-    return record | lists
+    for name in _HISTORIES:
+        if isinstance(turns := decoded(record.get(name)), list):
+            record[name] = turns
+    return record
 
 
 def _exchanges(
@@ -112,10 +99,10 @@ def _exchanges(
         turns = mapping(record).get("turns")
         if isinstance(turns, list) and dbdc.is_dbdc(record, turns[0] if turns else None):
             yield from _labelled_turns(*dbdc.dialogue(log, place, record))
-        elif mapping(record).keys() & {"context", "messages"}:
+        elif mapping(record).keys() & _HISTORIES:
             yield exchange_in(log, place, record, need_reply, need_label)
         else:
-            problem = f'no "context" or "messages". Give one record a line, such as {_EXAMPLE}.'
+            problem = f'no "context" or "messages". {_REMEDY}'
             raise log.error(place, problem) if log.named or number else log.not_a_log(problem)
 
 
@@ -135,39 +122,35 @@ def exchange_in(
     need_reply: bool = True,
     need_label: bool = False,
 ) -> Exchange:
-    read = _from_turns if "context" in record else _from_messages
-    exchange = read(log, place, record, need_reply)
+    try:
+        exchange = (_from_turns if "context" in record else _from_messages)(record, need_reply)
+    except InputError as error:
+        raise log.error(place, str(error)) from None
     check_length(log, place, [*exchange.context, exchange.reply])
     label = checked_label(log, place, record.get("label")) if need_label else None
     if need_label and label is None:
         raise log.error(place, 'no "label". Give a number from 0 (incoherent) to 1 (coherent).')
     if not isinstance(slots := record.get("slots"), dict | None) and not need_reply:
         raise log.error(place, '"slots" is not an object. Give one such as {"name": "Sam"}.')
+    dialogue = text_at(record, "dialogue") or None
     return replace(
-        exchange,
-        slots=mapping(slots) or None,
-        label=label,
-        dialogue=text_at(record, "dialogue") or None,
-        id=record.get("id"),
+        exchange, slots=mapping(slots) or None, label=label, dialogue=dialogue, id=record.get("id")
     )
 
 
-def _from_turns(log: LogFile, place: Place | None, record: dict[str, Any], need_reply: bool) -> Exchange:
+def _from_turns(record: dict[str, Any], need_reply: bool) -> Exchange:
     context, reply = record["context"], record.get("reply")
     context = [context] if isinstance(context, str) else context
     if not isinstance(context, list) or not all(isinstance(turn, str) for turn in context):
-        raise log.error(place, '"context" is not a list of strings. Give the turns\' texts, oldest first.')
+        raise InputError('"context" is not a list of strings. Give the turns\' texts, oldest first.')
     if need_reply and not isinstance(reply, str):
-        raise log.error(place, f'"reply" is missing or not a string. Give a record such as {_EXAMPLE}.')
+        raise InputError(f'"reply" is missing or not a string. Give a record such as {_EXAMPLE}.')
     return Exchange(tuple(context), reply if isinstance(reply, str) else "")
 
 
-def _from_messages(log: LogFile, place: Place | None, record: dict[str, Any], need_reply: bool) -> Exchange:
+def _from_messages(record: dict[str, Any], need_reply: bool) -> Exchange:
     reply = record.get("reply", record.get("response"))
     messages = read_messages(record)
     if not need_reply and reply is None and messages and messages[-1].role != "assistant":
         return Exchange(turns_to_answer(messages), "")
-    try:
-        return as_exchange(record, reply)
-    except InputError as error:
-        raise log.error(place, str(error)) from None
+    return as_exchange(record, reply)

@@ -1,17 +1,14 @@
 """The cells of CSV, TSV and spreadsheet files as text, under a header that may lie below a title."""
 
 import csv
-import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
 from rejoinder.logs import limits
 from rejoinder.logs.logfile import LogFile, Place
-from rejoinder.logs.sources import ZIP, open_member
+from rejoinder.logs.sources import ZIP, open_member, open_zip
 
 Row = tuple[Place, Sequence[str]]
 IsHeading = Callable[[str], bool]
@@ -46,6 +43,10 @@ def find_separator(head: str, is_heading: IsHeading) -> tuple[str, int]:
     return separator, merit(separator)[0]
 
 
+def tables_in(log: LogFile, is_heading: IsHeading) -> Iterable[Table]:
+    return workbook_tables(log, is_heading) if is_workbook(log) else [delimited_table(log, is_heading)]
+
+
 def delimited_table(log: LogFile, is_heading: IsHeading) -> Table:
     separator = "\t" if log.options.format == "tsv" else find_separator(log.head, is_heading)[0]
     quoted = not (separator == "\t" and _is_unquoted_tsv(log))
@@ -57,7 +58,7 @@ def workbook_tables(log: LogFile, is_heading: IsHeading) -> Iterator[Table]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if log.signature.startswith(ZIP):
-        _refuse_vast_sheets(log, log.contents())
+        _refuse_vast_sheets(log)
     try:
         with log.binary() as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
@@ -86,18 +87,15 @@ def _cell_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _refuse_vast_sheets(log: LogFile, contents: Path | bytes) -> None:
+def _refuse_vast_sheets(log: LogFile) -> None:
     """Refuse a sheet of too many cells. It is loaded as a full grid, empty cells included."""
-    with (
-        log.reading(),
-        zipfile.ZipFile(io.BytesIO(contents) if isinstance(contents, bytes) else contents) as book,
-    ):
+    with log.reading(), open_zip(log) as book:
         for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
             rows = columns = 0
             with open_member(book, book.getinfo(name)) as sheet:
                 block = b""
                 while more := sheet.read(1 << 20):
-                    block = block[-100:] + more
+                    block = block[-100:] + more  # overlap, in case the last block ended inside a tag
                     if cells := _FILLED_CELL.findall(block):
                         rows = max(rows, int(cells[-1][1]))
                         columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
@@ -163,6 +161,7 @@ def _is_unquoted_tsv(log: LogFile) -> bool:
 
 
 def _under_header(log: LogFile, rows: Iterable[Row], is_heading: IsHeading) -> Table:
+    """The header is the row with the most known headings, or else the first with two cells filled."""
     filled = (row for row in rows if any(cell.strip() for cell in row[1]))
     opening = list(islice(filled, _ROWS_ABOVE_HEADER))
     if not opening:

@@ -15,7 +15,7 @@ Finisher = Callable[[str, Pieces], Iterator[Conversation | None]]  # given a gro
 
 
 class Pool:
-    """Collects the pieces of conversations that span files, in a private temporary SQLite database."""
+    """Readers add each piece to a named group, with the function (a finisher) that will read that group."""
 
     def __init__(self) -> None:
         self.logs: dict[str, Any] = {}
@@ -27,8 +27,7 @@ class Pool:
 
     @cached_property
     def database(self) -> sqlite3.Connection:
-        database = sqlite3.connect("", check_same_thread=False)
-        database.execute("PRAGMA journal_mode = OFF")
+        database = temporary_database()
         database.execute("CREATE TABLE pieces (id INTEGER PRIMARY KEY, stage, name, time, rank, piece)")
         return database
 
@@ -72,6 +71,14 @@ class Pool:
     def close(self) -> None:
         if self.logs:
             self.database.close()
+
+
+def temporary_database() -> sqlite3.Connection:
+    """SQLite unlinks its file at once, so a process that is killed leaves no customer's text behind."""
+    # A generator that holds this may be resumed on another thread, though never on two at once.
+    database = sqlite3.connect("", check_same_thread=False)
+    database.execute("PRAGMA journal_mode = OFF")
+    return database
 
 
 def storable(text: str) -> bytes:

@@ -97,19 +97,14 @@ class Finder:
             yield from self._zip(log, allowance, depth + 1)
 
     def _zip(self, log: LogFile, allowance: int, depth: int) -> Iterator[LogFile]:
-        contents = log.contents()
-        try:
-            archive = zipfile.ZipFile(io.BytesIO(contents) if isinstance(contents, bytes) else contents)
-        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise log.error(None, f"a damaged archive ({error}). Download or export it again.") from error
-        with archive:
+        with open_zip(log) as archive:
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
             # zipfile never yields more than a member's declared size.
             total = sum(member.file_size for member in members)
             if total > allowance:
                 raise _expands_too_far(log)
             if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()):
-                yield log
+                yield log  # a workbook is a zip too, but is read as one file
                 return
             for member in sorted(members, key=lambda member: member.filename):
                 name = f"{log.name}/{member.filename}"
@@ -146,14 +141,19 @@ def _expands_too_far(log: LogFile) -> InputError:
     )
 
 
-@contextmanager
-def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+def open_zip(log: LogFile) -> zipfile.ZipFile:
+    contents = log.contents()
     try:
-        stream = archive.open(member)
+        return zipfile.ZipFile(io.BytesIO(contents) if isinstance(contents, bytes) else contents)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise log.error(None, f"a damaged archive ({error}). Download or export it again.") from error
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(member)
     except ValueError as error:  # a header with a negative offset or a broken name
         raise zipfile.BadZipFile(error) from error
-    with stream:
-        yield stream
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rejoinder.conversation import Role, Turn
 from rejoinder.logs.logfile import LogFile, Place, shown
 from rejoinder.logs.options import DATE_ORDERS
+from rejoinder.logs.pool import temporary_database
 from rejoinder.logs.times import Calendar
 
 _CACHE_KIB = 64_000
@@ -95,10 +96,7 @@ class Store:
 
 @contextmanager
 def stored(log: LogFile, entries: Iterable[Entry], calendar: Calendar) -> Iterator[Store]:
-    """The entries in a temporary SQLite file, unlinked at once so that a killed process leaves no text."""
-    # A generator that holds this may be resumed on another thread, though never on two at once.
-    with closing(sqlite3.connect("", check_same_thread=False)) as database:
-        database.execute("PRAGMA journal_mode = OFF")
+    with closing(temporary_database()) as database:
         database.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         database.execute(f"CREATE TABLE messages (row INTEGER PRIMARY KEY, {', '.join(Entry._fields)})")
         database.executemany(f"INSERT INTO messages VALUES (NULL{', ?' * len(Entry._fields)})", entries)
