@@ -7,7 +7,7 @@ messages, and the messages of OpenTelemetry's and OpenInference's conventions.
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -131,10 +131,6 @@ def text_of(message: object) -> str:
     return read_message(message).text
 
 
-def has_attachment(message: object) -> bool:
-    return read_message(message).has_attachment
-
-
 def turns_to_answer(messages: Iterable[object]) -> tuple[str, ...]:
     """What the user and the assistant said, up to the user's last turn. One speaker's run is one turn.
 
@@ -156,7 +152,7 @@ def as_exchange(context: object, reply: object = None) -> Exchange:
     Messages are a list, or a request such as {"messages": [...]}. A reply is text, a message or a response.
     """
     answer = [Message("assistant", reply)] if isinstance(reply, str) else read_messages(reply)
-    if isinstance(context, str) or (isinstance(context, Sequence) and all(map(_is_text, context))):
+    if isinstance(context, Sequence) and all(isinstance(turn, str) for turn in context):
         turns, messages = as_history(context), answer
     else:
         messages = _checked(context) + answer
@@ -184,10 +180,6 @@ def _checked(context: object) -> list[Message]:
                 f"A message's role is {message.role[:40]!r}. Give user, assistant, system or tool."
             )
     return messages
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
 
 
 def _listed(value: object) -> Sequence[Any]:
@@ -227,8 +219,7 @@ def _opened(message: object) -> tuple[str, object]:
 
 def _chosen(choice: object) -> Message:
     message = first_field(choice, "message", "delta", "content") or {"content": field_of(choice, "text")}
-    read = read_message(message)
-    return Message("assistant", read.text, read.background, read.has_attachment, read.is_refusal)
+    return replace(read_message(message), role="assistant")
 
 
 def _sorted_parts(parts: Iterable[object]) -> tuple[list[str], list[Background], bool]:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rejoinder.errors import InputError
+from rejoinder.logs import read_exchanges
 from rejoinder.spreadsheet import read_table, write_csv
 
 
@@ -55,3 +56,13 @@ def test_table_as_people_save_it(write, tmp_path):
     assert list(read_table(tmp_path / "back.xlsx", ["item", "label"])) == [
         ("row 2", {"item": "1", "label": "O"})
     ]
+
+
+def test_exchanges_may_lie_on_a_later_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["How to label"])
+    sheet = book.create_sheet()
+    sheet.append(["Context", "Reply"])
+    sheet.append(["Hi", "Ho"])
+    book.save(tmp_path / "labels.xlsx")
+    assert [each.reply for each in read_exchanges(tmp_path / "labels.xlsx")] == ["Ho"]

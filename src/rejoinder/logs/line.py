@@ -7,7 +7,7 @@ from rejoinder.conversation import Conversation, Role, Turn
 from rejoinder.logs.grids import Table
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.stamped_text import ANY_DATE, stamped_messages
-from rejoinder.logs.times import CLOCK, Calendar
+from rejoinder.logs.times import CLOCK, Calendar, with_clock
 from rejoinder.logs.turns import MEDIA, left_out, message, split_at_silences
 
 ACCOUNT_COLUMNS = ["送信者タイプ", "送信者名", "送信日", "送信時刻", "内容"]
@@ -46,7 +46,10 @@ def read_account_chat(log: LogFile, table: Table) -> Iterator[Conversation | Non
 
 
 def _dated_lines(log: LogFile) -> Iterator[tuple[int, str]]:
-    """Prefix each message with a NUL and its day, which the export writes only once above them all."""
+    """Put its day before each message: the export writes it only once, above that day's messages.
+
+    A NUL marks these lines, so that a line inside a quoted message is never taken for a new message.
+    """
     day, is_quoted, after_gap = "", False, True
     for number, line in log.lines():
         if day and _TIMED.match(line) and not (is_quoted and line.count("\t") < 2):
@@ -79,9 +82,7 @@ def _account_messages(log: LogFile, table: Table) -> Iterator[tuple[float | None
     columns = [table.header.index(name) for name in ACCOUNT_COLUMNS]
     for place, row in table.rows:
         side, name, day, clock, text = (row[at] for at in columns)
-        timestamps = calendar.read(
-            place, f"{day.removesuffix(' 00:00:00')} {clock.removeprefix('1899-12-31 ')}"
-        )
+        timestamps = calendar.read(place, with_clock(day, clock))
         if side in _SIDES:  # an apostrophe keeps a spreadsheet from running the text
             turn = _message(log, name or side, text.removeprefix("'"), _SIDES[side])
             yield timestamps[calendar.likely()[0]] if timestamps else None, turn

@@ -53,6 +53,7 @@ class RowReader:
     ) -> None:
         self.log, self.header, self.columns = log, header, columns
         self.agents = {plain(agent) for agent in log.options.agents}
+        self.bots = self.agents.union(map(plain, log.options.bots))
         author = columns.speaker if columns.role is None else columns.role
         authors = [cell(row, author) for row in sample]
         sides = set(map(role_of, authors)) - {None}
@@ -80,16 +81,21 @@ class RowReader:
     def message(self, place: Place, row: Sequence[str]) -> Turn:
         """A row that is no part of the dialogue is counted, and comes back as LEFT_OUT."""
         text = cell(row, self.columns.text)
-        reason = self._kind_left_out(row) or (None if text else self._why_not_a_blank_reply(row))
-        role = None if reason else self._role(place, row)
-        if reason := reason or self._flagged_private(place, row, role) or self._placeholder(text):
+        if reason := self._kind_left_out(row):
+            return left_out(self.log, reason)
+        if not text and not self._is_assistants(row):  # a blank reply is a turn, and a failure
+            return left_out(self.log, "rows without text")
+        role = self._role(place, row)
+        if self._is_private(place, row, role):
+            return left_out(self.log, "internal notes")
+        if reason := self._placeholder(text):
             return left_out(self.log, reason)
         words = self._words(place, row, self.columns.text, role)
         return LEFT_OUT if words is None else message(self._speaker(place, row, role), words, role)
 
     def pair(self, place: Place, row: Sequence[str]) -> list[Turn]:
         # Only notes are left out, since an FAQ's type may well be "System" or "Notification".
-        if any(plain(row[at]) in NOTES for at in self.kinds) or self._flagged_private(place, row, None):
+        if any(plain(row[at]) in NOTES for at in self.kinds) or self._is_private(place, row, None):
             self.log.skip("internal notes")
             return []
         columns = self.columns
@@ -130,17 +136,15 @@ class RowReader:
             )
         return found[-1].text if found else text
 
-    def _why_not_a_blank_reply(self, row: Sequence[str]) -> str | None:
+    def _is_assistants(self, row: Sequence[str]) -> bool:
+        """Whether a row is surely the assistant's. Unlike `_role`, this lets a footer's odd cells pass."""
         author, speaker = cell(row, self.columns.role), cell(row, self.columns.speaker)
-        is_bot = (
+        return (
             "assistant" in (role_of(author), role_of_name(speaker))
-            or truth(cell(row, self.columns.from_assistant))
+            or truth(cell(row, self.columns.from_assistant)) is True
             or truth(cell(row, self.columns.from_user)) is False
-            or not self.agents.union(map(plain, self.log.options.bots)).isdisjoint(
-                (plain(author), plain(speaker))
-            )
+            or not self.bots.isdisjoint((plain(author), plain(speaker)))
         )
-        return None if is_bot else "rows without text"
 
     def id(self, place: Place, row: Sequence[str], at: int | None) -> str:
         """An id as it was before a spreadsheet or a data frame took it for a number."""
@@ -161,6 +165,7 @@ class RowReader:
         if not name:
             self.log.note(f"messages with no speaker are given to {UNNAMED}")
             return UNNAMED
+        # A data frame writes the author's id 7 as 7.0.
         return self.id(place, row, self.columns.speaker) if name.endswith(".0") else name
 
     def _kind_left_out(self, row: Sequence[str]) -> str | None:
@@ -172,21 +177,16 @@ class RowReader:
                 return reason
         return None
 
-    def _flagged_private(self, place: Place, row: Sequence[str], role: Role | None) -> str | None:
-        public = self.columns.public
-        if any(row[at] and self._is_private(place, row, at, True) for at in self.columns.private):
-            return "internal notes"
-        # An unticked box is blank, but customers write no internal notes.
-        if public is not None and (
-            self._is_private(place, row, public, False) if row[public] else role != "user"
-        ):
-            return "internal notes"
-        return None
+    def _is_private(self, place: Place, row: Sequence[str], role: Role | None) -> bool:
+        def hides(at: int, hiding_value: bool) -> bool:
+            word = plain(row[at])
+            return word in NOTES or (word not in PUBLIC and self._truth(place, row, at) == hiding_value)
 
-    def _is_private(self, place: Place, row: Sequence[str], at: int, private_value: bool) -> bool:
-        if plain(row[at]) in NOTES | PUBLIC:
-            return plain(row[at]) in NOTES
-        return self._truth(place, row, at) == private_value
+        public = self.columns.public
+        if any(row[at] and hides(at, True) for at in self.columns.private):
+            return True
+        # A blank under "public" is an unticked box, except that customers write no internal notes.
+        return public is not None and (hides(public, False) if row[public] else role != "user")
 
     def _truth(self, place: Place, row: Sequence[str], at: int) -> bool:
         value = truth(row[at]) if row[at] else False

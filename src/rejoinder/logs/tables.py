@@ -18,7 +18,7 @@ from rejoinder.logs.rows import RowReader, cell
 from rejoinder.logs.spans import trace_format
 from rejoinder.logs.store import Entry, stored
 from rejoinder.logs.threads import read_threads
-from rejoinder.logs.times import Calendar, Timestamps
+from rejoinder.logs.times import Calendar, Timestamps, with_clock
 from rejoinder.logs.traces import read_traces
 from rejoinder.logs.turns import assemble, split_at_silences
 
@@ -128,10 +128,7 @@ def _time(reader: RowReader, place: Place, row: Sequence[str], calendar: Calenda
     text = cell(row, reader.columns.time)
     if not text:
         return None
-    if clock := cell(row, reader.columns.clock):
-        # A workbook gives a date its midnight, and a time of day the date from which it counts.
-        text = f"{text.removesuffix(' 00:00:00')} {clock.removeprefix('1899-12-31 ')}"
-    timestamps = calendar.read(place, text)
+    timestamps = calendar.read(place, with_clock(text, cell(row, reader.columns.clock)))
     if timestamps is None:
         reader.log.note("a time without a date orders nothing: such rows keep the file's order")
     return timestamps

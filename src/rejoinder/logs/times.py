@@ -122,6 +122,11 @@ def is_time_of_day(text: str) -> bool:
     return bool(_CLOCK_ALONE.fullmatch(" ".join(text.split())))
 
 
+def with_clock(day: str, clock: str) -> str:
+    """Join two cells. A workbook gives a date its midnight, and a time of day the date it counts from."""
+    return f"{day.removesuffix(' 00:00:00')} {clock.removeprefix('1899-12-31 ')}" if clock else day
+
+
 def unambiguous_time(text: str) -> float | None:
     """Seconds since 1970, or None, for formats that define how a time is written."""
     try:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from rejoinder.conversation import Conversation
@@ -38,6 +38,12 @@ _TEXT_SUFFIXES = ("", ".txt", ".text", ".log", ".md", ".chat")
 _RARE_SHARE = 0.1
 
 
+class _Said(NamedTuple):
+    number: int  # of its first line
+    speaker: str
+    lines: list[str]
+
+
 class _Layout(NamedTuple):
     speakers: dict[str, str]  # each one's first spelling, by plain name
     usual_gap: int  # blank lines between the turns of one conversation
@@ -62,18 +68,17 @@ def read_transcript(log: LogFile) -> Iterator[Conversation | None]:
     layout = _survey(log, (line for _, line in log.lines()))
     if not layout.speakers:
         raise log.not_a_log("no line has the form `Name: text`. Check the file, and --format.")
-    for number, (line, block) in enumerate(_blocks(log, layout), 1):
-        notes = sum(plain(speaker) in NOTES for speaker, _, _ in block)
-        log.skip("internal notes", notes)
-        messages = [message(who, "\n".join(lines)) for who, lines, _ in block if plain(who) not in NOTES]
-        yield assemble(log, str(number), messages, place=line)
+    for number, block in enumerate(_blocks(log, layout), 1):
+        messages = [message(who, "\n".join(lines)) for _, who, lines in block if plain(who) not in NOTES]
+        log.skip("internal notes", len(block) - len(messages))
+        yield assemble(log, str(number), messages, place=block[0].number)
 
 
 def named_messages(log: LogFile) -> list[tuple[int, str, str]]:
     """Each message's line number, speaker and text, whatever the gaps between them."""
     layout = _survey(log, (line for _, line in log.lines()))
-    blocks = _blocks(log, layout)
-    return [(line, who, "\n".join(lines).strip()) for _, block in blocks for who, lines, line in block]
+    said = chain.from_iterable(_blocks(log, layout))
+    return [(number, who, "\n".join(lines).strip()) for number, who, lines in said]
 
 
 def _speaker_line(line: str) -> tuple[str, str] | None:
@@ -124,11 +129,10 @@ def _low_median(counts: Counter[int]) -> int:
     return next((value for value, seen in zip(values, running, strict=True) if 2 * seen >= counts.total()), 0)
 
 
-def _blocks(log: LogFile, layout: _Layout) -> Iterator[tuple[int, list[tuple[str, list[str], int]]]]:
-    """Each conversation's first line number, and its messages as speaker, lines and line number."""
-    block: list[tuple[str, list[str], int]] = []
+def _blocks(log: LogFile, layout: _Layout) -> Iterator[list[_Said]]:
+    """The messages of each conversation."""
+    block: list[_Said] = []
     between: list[str] = []  # blank lines and dividers: a break if a speaker follows, and text if not
-    start = 1
     for number, raw in log.lines():
         line = _COLOUR.sub("", raw).rstrip()
         if _CHAT_EVENT.fullmatch(line):
@@ -138,24 +142,19 @@ def _blocks(log: LogFile, layout: _Layout) -> Iterator[tuple[int, list[tuple[str
             between.append(line)
             continue
         spoken = _speaker_line(line.lstrip())
+        is_break = any(between) or len(between) > layout.usual_gap
         if spoken and plain(spoken[0]) in layout.speakers:
-            if block and (any(between) or len(between) > layout.usual_gap):
-                yield start, block
+            if block and is_break:
+                yield block
                 block = []
-            start = start if block else number
-            block.append((layout.speakers[plain(spoken[0])], [spoken[1]], number))
-        elif block and not _is_heading(line, between, layout):
+            block.append(_Said(number, layout.speakers[plain(spoken[0])], [spoken[1]]))
+        elif block and not (is_break and _HEADING.fullmatch(line)):  # such as "Conversation 2"
             if spoken:
                 log.note("a rare name before a colon continues the turn above; --agent makes it a speaker")
-            block[-1][1].extend([*between, line])
+            block[-1].lines.extend([*between, line])
         else:
             log.skip("lines outside any turn")
             continue
         between = []
     if block:
-        yield start, block
-
-
-def _is_heading(line: str, between: list[str], layout: _Layout) -> bool:
-    """Such as "Conversation 2" after a gap."""
-    return bool(any(between) or len(between) > layout.usual_gap) and bool(_HEADING.fullmatch(line))
+        yield block
