@@ -1,4 +1,4 @@
-"""Reads conversation logs as people have them: one module a format, each yielding `Conversation`."""
+"""Reads conversation logs as people have them: `formats` picks a reader, which yields `Conversation`."""
 
 from rejoinder.logs.exchanges import read_exchanges
 from rejoinder.logs.reading import read_logs

@@ -27,7 +27,7 @@ def _ranked(names: str) -> Tiers:
 def _flags(words: str) -> tuple[str, ...]:
     """The many headings of a yes-or-no column, such as "Is public comment?"."""
     before = ("", "is", "commentis", "messageis")
-    after = word_list("_ comment note reply message flag only to_customer フラグ メモ コメント")
+    after = ("", *word_list("comment note reply message flag only to_customer フラグ メモ コメント"))
     return tuple(map("".join, product(before, word_list(words), after)))
 
 
@@ -145,7 +145,7 @@ KNOWN = frozenset(name for tiers in _TIERED for tier in tiers for name in tier)
 
 @lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
-    """As `plain`, and without a closing remark such as "(UTC)" or an idle "Message" in front."""
+    """As `plain`, and without a closing remark such as "(UTC)" or a needless "Message" in front."""
     key = plain(_REMARK.sub("", heading)) if len(heading) < 100 else ""
     bare = _PREFIX.sub("", key)
     return bare if key not in KNOWN and bare in KNOWN else key

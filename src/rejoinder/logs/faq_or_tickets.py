@@ -46,11 +46,12 @@ def personal_answers(pairs: Sequence[tuple[str, str]], model: dict[str, Any]) ->
         questions[answer].add(question)
 
     def probability(answer: str) -> float:
-        # The questions matter too, since "Did you mean ...?" shows them.
+        # A question with a long number or an address is private too, since "Did you mean ...?" shows it.
         if all({_LONG_NUMBER, _ADDRESS} & set(_tokens(question)) for question in questions[answer]):
             return 1
         found = sorted(features(answer))
         log_odds = model["bias"] + sum(model["weights"].get(name, 0) for name in found) / len(found) ** 0.5
+        # An answer that serves several questions is a stock answer.
         return 1 / (1 + math.exp(-log_odds)) if len(questions[answer]) == 1 else 0
 
     return {answer: probability(answer) for answer in questions}
@@ -59,7 +60,7 @@ def personal_answers(pairs: Sequence[tuple[str, str]], model: dict[str, Any]) ->
 def judge_table(
     file: str, pairs: Sequence[tuple[str, str]], customer_columns: Sequence[str]
 ) -> tuple[bool, str]:
-    """Whether it is tickets. If that is unclear, why."""
+    """Whether a table is surely tickets, and if not, any reason to doubt that it is an FAQ."""
     model = _shipped()
     answers = personal_answers([pair for pair in pairs if all(pair)], model)
     personal = [

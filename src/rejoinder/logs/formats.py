@@ -30,6 +30,7 @@ from rejoinder.logs.traces import read_traces
 Conversations = Iterator[Conversation | None]  # None for one that was left out, and counted
 
 _PARQUET = b"PAR1"
+# A reader whose conversations may span files yields nothing, and adds its pieces to `log.pool` instead.
 _FILE_READERS: dict[str, Callable[[LogFile], Conversations]] = {
     "csv": read_delimited,
     "tsv": read_delimited,

@@ -113,7 +113,7 @@ class LogFile:
                 raise self.error(self._first_undecodable_line(), problem) from error
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Numbered lines with their Unix line ends. Joined files leave byte-order marks on any line."""
+        """Numbered lines with Unix line ends. Any may have had a byte-order mark, if files were joined."""
         with self.text() as text:
             number = 0
             while line := text.readline(limits.LINE_CHARACTERS + 1):

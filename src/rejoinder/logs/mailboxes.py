@@ -45,14 +45,8 @@ def read_mail(log: LogFile) -> Iterator[Conversation | None]:
         earlier = _ID.findall(f"{headers['References']} {headers['In-Reply-To']}")
         date = parsedate_tz(str(headers["Date"]))
         time = mktime_tz(date) if date and 1970 <= date[0] < 10_000 else None
-        turn = _turn(log, headers, data)
-        log.pool.add(
-            _mail_threads,
-            log,
-            "",
-            (ascii(own)[1:-1], [ascii(id_)[1:-1] for id_ in earlier], turn),
-            (time, 0),
-        )
+        own, *earlier = (ascii(id_)[1:-1] for id_ in (own, *earlier))  # escapes bytes that were not text
+        log.pool.add(_mail_threads, log, "", (own, earlier, _turn(log, headers, data)), (time, 0))
     yield from ()
 
 

@@ -18,6 +18,7 @@ from rejoinder.messages import Message, read_message, read_messages
 _ID_KEYS = ("id", "conversation_id", "dialogue_id", "session_id")
 _CUSTOMERS = ("customer", "customer_id", "user_id", "userId", "user", "safety_identifier", "metadata.user_id")
 _TEXT_KEYS = ("text", "content", "value", "parts")
+_OWN_KEYS = ("label", "background", "trace", "span", "rejoinder")  # as `Turn.to_record` writes them
 _OPENAI_KEYS = {
     "role",
     "content",
@@ -122,9 +123,10 @@ def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) 
     else:
         turns = [turn for each in messages_in(given, "user") for turn in turns_of(log, each, user)]
     if prompt := text_of(dig(request, *_PROMPTS)):
-        turns.insert(0, replace(LEFT_OUT, background=(Background("system", prompt),)))
+        turns.insert(0, _prompt(prompt))
     turns += _response(log, place, fields, turns)
     if isinstance(outcome := fields.get("rejoinder"), dict):  # from `serve --record`
+        # The server vouches only for its own reply. The caller may have made up the history.
         turns = [
             replace(turn, outcome=outcome if at == len(turns) - 1 else {"recorded": False})
             if turn.role == "assistant"
@@ -137,12 +139,12 @@ def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) 
 
 
 def _response(log: LogFile, place: Place, fields: dict[str, Any], before: list[Turn]) -> list[Turn]:
-    """The reply, where a log keeps it beside the request. A null one, or an error, told the user nothing."""
+    """The reply, where a log keeps it beside the request. A null one, or an error, is a blank reply."""
     name = next((name for name in _REPLIES if name in fields), None)
     if name is None:
         return []
     last = next((turn for turn in reversed(before) if turn.speaker or turn.background), LEFT_OUT)
-    # Beside a finished conversation, a data set's "answer" is its key to the task.
+    # If the conversation already ends with a reply, a data set's "answer" is the solution, and no turn.
     if last.speaker and last.role != "user" and name not in ("choices", "response"):
         return []
     value = decoded(fields if name == "choices" else fields[name])
@@ -161,28 +163,31 @@ def _listed_turns(log: LogFile, place: Place, items: list[Any] | None, user: str
 
 
 def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> list[Turn]:
+    """One item of a list of messages, as its words and then its background."""
     if isinstance(item, str):
         return [message("AB"[position % 2], item)]
     fields = mapping(item)
-    speaker, text = fields.get("speaker"), fields.get("text")
-    if len(fields) == 2 and type(speaker) is str and type(text) is str:  # nearly all of a large training set
-        return [message(speaker, text)]
+    if len(fields) == 2:  # short cuts for the plainest shapes, which make up nearly all of a large log
+        speaker, text = fields.get("speaker"), fields.get("text")
+        if type(speaker) is str and type(text) is str:
+            return [message(speaker, text)]
+        role, content = fields.get("role"), fields.get("content")
+        if role in ("user", "assistant") and type(content) is str:
+            return [message(user if user and role == "user" else role, content, role)]
+        if role == "system" and type(content) is str and content:
+            return [_prompt(content)]
     role = text_at(fields, "role", "from")
-    if len(fields) == 2 and role in ("user", "assistant") and type(content := fields.get("content")) is str:
-        return [message(user if user and role == "user" else role, content, role_of(role))]
-    if len(fields) == 2 and role == "system" and type(content := fields.get("content")) is str and content:
-        return [Turn("", "", background=(Background("system", content),))]
     public, private, internal = (truth(scalar(fields.get(key))) for key in ("public", "private", "internal"))
     if plain(scalar(fields.get("type"))) in NOTES or public is False or private or internal:
         return [left_out(log, "internal notes")]
-    speaker = scalar(speaker) or scalar(fields.get("name"))
-    if not (role or scalar(fields.get("speaker"))) and (found := read_messages(item)):
+    speaker = text_at(fields, "speaker", "name")
+    if not (role or text_at(fields, "speaker")) and (found := read_messages(item)):  # LangChain's, or a call
         return [turn for each in found for turn in turns_of(log, each, user)]
     if not isinstance(item, dict):
         raise log.error(place, f"message {position + 1} is not an object. Mend or remove it.")
     content = next((item[key] for key in _TEXT_KEYS if item.get(key) is not None), None)
     read = read_message(item | {"role": role, "content": content})
-    if plain(role) in TOOLS and read.role != "tool":  # ShareGPT's
+    if plain(role) in TOOLS and read.role != "tool":  # ShareGPT's function_call and observation
         kind: Any = "tool_call" if plain(role).endswith(("call", "calls", "use")) else "tool_result"
         read = Message("tool", background=(Background(kind, read.text),) * (plain(role) != "reasoning"))
     elif (reason := why_not_a_turn(role)) and not read.background:
@@ -191,14 +196,9 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
         lacks = '"text", "content" or "value"' if speaker or role else '"speaker", "role" or "from"'
         raise log.error(place, f"message {position + 1} has no {lacks}. Mend or remove it.")
     side = role_of(role)
-    turns = turns_of(
-        log, replace(read, role=side or read.role), speaker or (user if side == "user" else "") or role, True
-    )
-    if (
-        turns
-        and turns[0].speaker
-        and not item.keys().isdisjoint(("label", "background", "trace", "span", "rejoinder"))
-    ):
+    speaker = speaker or (user if side == "user" else "") or role
+    turns = turns_of(log, replace(read, role=side or read.role), user, speaker)
+    if turns and turns[0].speaker and not item.keys().isdisjoint(_OWN_KEYS):
         turns[0] = replace(
             turns[0],
             label=checked_label(log, place, item.get("label")),
@@ -210,7 +210,11 @@ def _turns(log: LogFile, place: Place, position: int, item: Any, user: str) -> l
     return turns
 
 
+def _prompt(text: str) -> Turn:
+    return Turn("", "", background=(Background("system", text),))
+
+
 def _background(item: Any) -> Background:
-    kind: Any = dig(item, "kind")
-    known: Any = kind if kind in ("tool_call", "tool_result") else "system"
-    return Background(known, text_at(item, "text"), text_at(item, "name"))
+    kind = dig(item, "kind")
+    kind = kind if kind in ("tool_call", "tool_result") else "system"
+    return Background(kind, text_at(item, "text"), text_at(item, "name"))

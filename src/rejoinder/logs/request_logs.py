@@ -1,4 +1,8 @@
-"""Joins requests to a bot into chats: by their session, by a link, or by the history that they repeat."""
+"""Joins requests to a bot into chats: by their session, by a link, or by the history that they repeat.
+
+Each request waits in the pool. One without a session starts in a group of its own, and `_link` moves it to
+the group of the request that it continues. `_chat` then reads each group, keeping each message once.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -58,9 +62,8 @@ def _keys(request: Request, spoken: list[int]) -> tuple[list[int], list[int], li
     """
     messages = request.messages
     texts = [messages[at].text for at in spoken]
-    last = next((each for each in reversed(messages) if each.speaker or each.background), None)
-    is_answered = bool(last and last.speaker and last.role != "user")
-    # A user goes on from a reply, and the bot from a user's turn or a tool call.
+    is_answered = _is_answered(each for each in reversed(messages) if each.speaker or each.background)
+    # The lowest bit of a hash says who speaks next: the user after a reply, and otherwise the bot.
     user_follows = [*(messages[at].role == "user" for at in spoken[1:]), is_answered]
     digests = _prefix_hashes(request.user, texts)
     prefixes = [digest + side for digest, side in zip(digests, user_follows, strict=False)]
@@ -78,17 +81,18 @@ def _keys(request: Request, spoken: list[int]) -> tuple[list[int], list[int], li
 
 
 def _prefix_hashes(owner: str, texts: Sequence[str]) -> list[int]:
-    """Of the first text, the first two, and so on. 63 bits, for SQLite, and the lowest is left free."""
+    """Hashes of the first text, the first two, and so on. Each is even, and fits SQLite's integers."""
     digest = xxh3_64_intdigest(storable(owner))
     return [digest := xxh3_64_intdigest(storable(text), digest) >> 1 & ~1 for text in texts]
 
 
 def _window(user: str, texts: Sequence[str]) -> list[int]:
+    """The one hash of the last few texts, or none if there are too few."""
     return _prefix_hashes(f"\0window {user}", texts[-_WINDOW:])[_WINDOW - 1 :]
 
 
 def _link(database: Connection) -> None:
-    """Join each request to the chat of the earlier one that it continues, preferring an unused end."""
+    """Join each request to the chat of the earlier one that it continues, preferring one not yet continued."""
     database.executescript(
         """CREATE TABLE steps AS SELECT * FROM links ORDER BY time, rank, piece;
            CREATE TABLE ends AS SELECT value AS key, 1 AS is_open, steps.rowid AS step, piece
@@ -133,10 +137,14 @@ def _chat(name: str, pieces: Pieces) -> Iterator[Conversation | None]:
             while chat and not chat[-1].speaker and not _is_prompt(chat[-1]):
                 chat.pop()
         for at, each in enumerate(request.messages):
-            if not prompts.issuperset(each.background) if _is_prompt(each) else at >= start:
+            if _is_prompt(each):
+                if not prompts.issuperset(each.background):
+                    chat.append(each)
+                    prompts.update(each.background)
+            elif at >= start:
                 chat.append(each)
-                prompts.update(each.background * _is_prompt(each))
-                said += [each.text] * bool(each.text)
+                if each.text:
+                    said.append(each.text)
     yield assemble(log, first.session or first.id, chat, inherited, first.place, first.user)
 
 
@@ -145,8 +153,7 @@ def _start_of_new(chat: Sequence[Turn], said: list[str], messages: Sequence[Turn
     spoken = _spoken(messages)
     texts = [messages[at].text for at in spoken]
     question = _last_question(messages)
-    last = next((each for each in reversed(chat) if each.speaker or not _is_prompt(each)), None)
-    is_answered = bool(last and last.speaker and last.role != "user")
+    is_answered = _is_answered(each for each in reversed(chat) if not _is_prompt(each))
     # A user who says the same again has still said something new.
     most = sum(at < question for at in spoken) if is_answered else len(texts)
     for overlap in range(min(most, len(said)), 0, -1):
@@ -158,6 +165,12 @@ def _start_of_new(chat: Sequence[Turn], said: list[str], messages: Sequence[Turn
 
 def _spoken(messages: Sequence[Turn]) -> list[int]:
     return [at for at, each in enumerate(messages) if each.text]
+
+
+def _is_answered(latest_first: Iterator[Turn]) -> bool:
+    """Whether messages end with a reply, and not with a question or a tool call."""
+    last = next(latest_first, None)
+    return bool(last and last.speaker and last.role != "user")
 
 
 def _is_prompt(message: Turn) -> bool:

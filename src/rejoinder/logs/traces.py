@@ -84,15 +84,17 @@ def _shown_to_user(spans: Sequence[Span]) -> list[Span]:
     models = [span for span in spans if span.kind == "model" and (outer or _question(span))]
     answering = [span for span in models if _reply(span)]
     answering = answering or [span for span in spans if not span.kind and _question(span) and _reply(span)]
-    # The call that talks with the user holds the history, and a later one that names the chat does not.
+    # Prefer the call with the longest history: a later call that writes the chat's title has a short one.
     last = max(reversed(answering), key=_claim, default=models[-1] if models else outer)
     if last is None or last.said == [] or (last.said and last.said[-1].text and not _reply(last)):
         return []
+    # A prompt template rewords the question, so the outer step has the user's own words.
     is_templated = outer and _question(outer) != _question(last)
     return [last._replace(asked=outer.asked) if outer and is_templated else last]
 
 
 def _claim(span: Span) -> tuple[bool, int]:
+    """Ranks a model's calls by how likely each is to have written the reply."""
     is_final = not any(each.calls_tool for each in span.said or ())
     return is_final, sum(each.role == "user" for each in span.asked)
 
@@ -116,19 +118,15 @@ def _turns(log: LogFile, shown: Span, steps: Sequence[Span], user: str) -> list[
     writer = writers.get(_reply(shown))
     said = [each for each in shown.said or () if each.role != "system"] or [Message("assistant")]
     asked = shown.asked
-    if (
-        writer
-        and _question(writer) == _question(shown)
-        and _has_replies(writer.asked)
-        and not _has_replies(asked)
-    ):
+    # An outer step often holds only the latest question, and the model's call the history before it.
+    is_same_question = writer is not None and _question(writer) == _question(shown)
+    if writer and is_same_question and _has_replies(writer.asked) and not _has_replies(asked):
         asked = writer.asked
-    messages = (
-        list(said) if any(each.role == "user" for each in said) else asked + said
-    )  # a graph's whole state
+    # A graph's output is its whole state, the question included.
+    messages = list(said) if any(each.role == "user" for each in said) else asked + said
     start = max((at for at, each in enumerate(messages) if each.role == "user"), default=0)
     inner = (writer or models[-1]).asked if models else []
-    if not any(each.background for each in messages[start:]):
+    if not any(each.background for each in messages[start:]):  # take the tool traffic from inner steps
         since = max((at for at, each in enumerate(inner) if each.role == "user"), default=0)
         traffic = [Message("tool", background=each.background) for each in inner[since:] if each.background]
         messages[start + 1 : start + 1] = [

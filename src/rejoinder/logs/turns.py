@@ -46,18 +46,21 @@ def check_length(log: LogFile, place: Place | None, texts: Iterable[str]) -> Non
         )
 
 
-def turns_of(log: LogFile, read: Message, speaker: str, whatever_role: bool = False) -> list[Turn]:
-    """A message's words, and then its background with no speaker. `speaker` is the user's name or id."""
+def turns_of(log: LogFile, read: Message, user: str, speaker: str = "") -> list[Turn]:
+    """A message's words as one turn, and its background as another with no speaker.
+
+    The words are `speaker`'s if that is given. Otherwise a user's are `user`'s, and others go by their role.
+    """
     role = role_of(read.role)
     turns = []
     if read.role not in ("system", "tool"):
         if read.text.strip() or not (read.background or read.has_attachment):
-            name = speaker if whatever_role or role == "user" else ""
-            turns.append(message(name or read.role, read.text, role))
+            name = speaker or (role == "user" and user) or read.role
+            turns.append(message(name, read.text, role))
         elif not read.background:
             log.skip(MEDIA)
     background = tuple(item for item in read.background if item.text or item.kind != "system")
-    return turns + [Turn("", "", background=background)] * bool(background)
+    return [*turns, Turn("", "", background=background)] if background else turns
 
 
 def assemble(
@@ -103,9 +106,9 @@ def split_at_silences(
 
 
 def _runs(log: LogFile, messages: Sequence[Turn], inherited: int) -> tuple[list[list[Turn]], int]:
-    """Each speaker's runs, and how many are inherited. Background goes with the next reply.
+    """Each speaker's runs of messages, and how many runs are inherited. Background joins the next reply.
 
-    A bot that answers with nothing has failed, so that is a turn, unless it goes on to call a tool.
+    A bot's blank message is kept, so that an audit can flag it. It is dropped if a tool call follows.
     """
     runs: list[list[Turn]] = []
     waiting: list[Background] = []
@@ -185,6 +188,8 @@ def _with_roles(log: LogFile, messages: Sequence[Turn]) -> Sequence[Turn]:
     if machinery and (len(speakers - machinery) > 1 or "assistant" in map(role_of_name, speakers)):
         log.skip("system messages", sum(this.speaker in machinery for this in messages))
         messages = [LEFT_OUT if this.speaker in machinery else this for this in messages]
+    # Speakers without a role take the side that is missing. If both are there, those whom the log gave no
+    # role are customers, and those whose name tells nothing are agents.
     roles = stated or {speaker: role for speaker in speakers if (role := role_of_name(speaker))}
     if not roles:
         if not log.options.agents:

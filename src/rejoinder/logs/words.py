@@ -23,7 +23,8 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(word_list(words))
 
 
-# As a speaker's name these tell the side. The longer lists below hold only in a field of roles.
+# A speaker with one of these names is on that side. The longer lists of roles below are trusted only in a
+# field for roles, since a person may be called Claude or Lead.
 _USER_NAMES = word_set(
     "user human customer client visitor end_user caller requester q question "
     "ユーザー ユーザ お客様 お客さま 顧客 客 利用者 訪問者 質問者 質問 カスタマー エンドユーザー"
@@ -59,6 +60,7 @@ NOTES = word_set(
     "プライベート プライベートメモ 対応メモ 申し送り 引き継ぎ 引継ぎ"
 )
 PUBLIC = word_set("public 公開 パブリック")
+# `plain` makes "10" and "00" of a data frame's 1.0 and 0.0.
 _TRUE = word_set("true t yes y 1 10 on x はい 有 あり wahr vrai verdadero verdadeiro")
 _FALSE = word_set("false f no n 0 00 off いいえ 無 なし falsch faux falso")
 _NUMBERED = re.compile(r"(?<=\D)\d+$")
@@ -68,7 +70,7 @@ _NUMBERED = re.compile(r"(?<=\D)\d+$")
 def role_of_name(speaker: str) -> Role | None:
     """The side that a speaker's name gives away, as "Customer" and "Visitor 1734" do."""
     word = plain(speaker)
-    # "User 1" and "User 2" talk to each other, and Ai is a person.
+    # A numbered "User" is not a customer, since User 1 talks to User 2. "Ai" is a given name, unlike "AI".
     if word in _USER_NAMES or _NUMBERED.sub("", word) in ("visitor", "customer"):
         return "user"
     return "assistant" if word in _ASSISTANT_NAMES or speaker in ("AI", "ＡＩ") else None
