@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rejoinder.conversation import Conversation
-from rejoinder.logs.fields import dig, mapping, objects_at, required_objects, scalar, text_at
+from rejoinder.logs.fields import dig, listed, mapping, objects_at, required_objects, scalar, text_at
 from rejoinder.logs.json_records import Record
 from rejoinder.logs.logfile import LogFile
 from rejoinder.logs.stamped_text import STAMP, stamped_messages
@@ -67,9 +67,7 @@ def _telegram(log: LogFile, chat: dict[str, Any], items: Items) -> Iterator[Post
     # In a forum every post links to the notice that opened its topic. Link it to the topic's latest instead.
     latest: dict[str, str] = {}
     for item in items:
-        id_, text = text_at(item, "id"), item.get("text")
-        parts = text if isinstance(text, list) else [text]  # formatted text is a list of strings and entities
-        text = "".join(scalar(part.get("text") if isinstance(part, dict) else part) for part in parts)
+        id_, text = text_at(item, "id"), text_at(item, "text") or _formatted(item.get("text"))
         link = "" if "reply_to_peer_id" in item else text_at(item, "reply_to_message_id")
         if item.get("action") == "topic_created":
             latest[id_] = id_
@@ -86,6 +84,11 @@ def _telegram(log: LogFile, chat: dict[str, Any], items: Items) -> Iterator[Post
             is_bot = chat.get("type") == "bot_chat" and sender == chat.get("name")
             turn = message(sender, text, "assistant" if is_bot else None)
         yield Post(unambiguous_time(text_at(item, "date_unixtime", "date")), turn, id_, link)
+
+
+def _formatted(text: Any) -> str:
+    """Telegram gives formatted text as a list of strings and entities."""
+    return "".join(scalar(part) or text_at(part, "text") for part in listed(text) or [text])
 
 
 def _discord(log: LogFile, items: Items) -> Iterator[Post]:

@@ -13,7 +13,6 @@ import orjson
 
 from rejoinder.logs.logfile import LogFile, Place
 
-_SCALARS = (str, int, float)
 _ENCODED = re.compile(r"""\s*(?:"|\{\s*["'}]|\[\s*[\[{"'\]])""")
 
 
@@ -22,7 +21,7 @@ def scalar(value: Any) -> str:
     if isinstance(value, str):
         return value
     # A data frame writes the id 7 as 7.0 once its column has a gap.
-    return str(value).removesuffix(".0") if isinstance(value, int | float) else ""
+    return str(value).removesuffix(".0") if isinstance(value, (int, float)) else ""
 
 
 def mapping(value: Any) -> dict[str, Any]:
@@ -47,8 +46,8 @@ def decoded(value: Any) -> Any:
     return value
 
 
-def dig(value: Any, *paths: str, kind: Any = object) -> Any:
-    """The first value of a `kind` that some paths lead to, or None. JSON text on the way is decoded."""
+def dig(value: Any, *paths: str) -> Any:
+    """The first value that some paths lead to, or None. JSON text on the way is decoded."""
     fields = value if type(value) is dict else mapping(decoded(value))
     for path in paths:
         if "." in path:
@@ -56,13 +55,19 @@ def dig(value: Any, *paths: str, kind: Any = object) -> Any:
             found = dig(fields[key], rest) if key in fields else None
         else:
             found = fields.get(path)
-        if found is not None and found != "" and isinstance(found, kind):
+        if found is not None and found != "":
             return found
     return None
 
 
 def text_at(value: Any, *paths: str) -> str:
-    return scalar(dig(value, *paths, kind=_SCALARS))
+    """The first string, number or truth value that some paths lead to, as text."""
+    fields = value if type(value) is dict else mapping(decoded(value))
+    for path in paths:
+        found = dig(fields, path) if "." in path else fields.get(path)
+        if found is not None and (text := scalar(found)):
+            return text
+    return ""
 
 
 def objects_at(value: Any, *paths: str) -> list[dict[str, Any]]:

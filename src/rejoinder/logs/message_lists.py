@@ -215,6 +215,6 @@ def _prompt(text: str) -> Turn:
 
 
 def _background(item: Any) -> Background:
-    kind = dig(item, "kind")
+    kind: Any = dig(item, "kind")
     kind = kind if kind in ("tool_call", "tool_result") else "system"
     return Background(kind, text_at(item, "text"), text_at(item, "name"))

@@ -92,7 +92,7 @@ def _window(user: str, texts: Sequence[str]) -> list[int]:
 
 
 def _link(database: Connection) -> None:
-    """Join each request to the chat of the earlier one that it continues, preferring one not yet continued."""
+    """Move each request to the chat of the one that it continues, preferring one not yet continued."""
     database.executescript(
         """CREATE TABLE steps AS SELECT * FROM links ORDER BY time, rank, piece;
            CREATE TABLE ends AS SELECT value AS key, 1 AS is_open, steps.rowid AS step, piece

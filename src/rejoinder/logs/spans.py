@@ -186,7 +186,7 @@ def _in_events(events: list[Any]) -> tuple[list[Any], list[Any], dict[str, Any]]
 
 
 def _from_jaeger(span: dict[str, Any]) -> dict[str, Any]:
-    start, duration = dig(span, "startTime", kind=int) or 0, dig(span, "duration", kind=int) or 0
+    start, duration = (time if type(time) is int else 0 for time in map(span.get, ("startTime", "duration")))
     return {
         "trace_id": span.get("traceID"),
         "span_id": span.get("spanID"),

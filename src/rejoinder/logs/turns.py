@@ -28,9 +28,12 @@ def clean(text: str) -> str:
 
 def message(speaker: str, text: str, role: Role | None = None, label: float | None = None) -> Turn:
     """One message, tidied, and without the think block that a model may have put before it."""
-    return Turn(
-        clean(speaker) or UNNAMED, clean(text if role == "user" else without_reasoning(text)), role, label
-    )
+    return Turn(_name(speaker), clean(text if role == "user" else without_reasoning(text)), role, label)
+
+
+@lru_cache(maxsize=4096)
+def _name(speaker: str) -> str:
+    return clean(speaker) or UNNAMED
 
 
 def left_out(log: LogFile, reason: str) -> Turn:
