@@ -50,11 +50,7 @@ def dig(value: Any, *paths: str) -> Any:
     """The first value that some paths lead to, or None. JSON text on the way is decoded."""
     fields = value if type(value) is dict else mapping(decoded(value))
     for path in paths:
-        if "." in path:
-            key, _, rest = path.partition(".")
-            found = dig(fields[key], rest) if key in fields else None
-        else:
-            found = fields.get(path)
+        found = _below(fields, path) if "." in path else fields.get(path)
         if found is not None and found != "":
             return found
     return None
@@ -64,10 +60,15 @@ def text_at(value: Any, *paths: str) -> str:
     """The first string, number or truth value that some paths lead to, as text."""
     fields = value if type(value) is dict else mapping(decoded(value))
     for path in paths:
-        found = dig(fields, path) if "." in path else fields.get(path)
+        found = _below(fields, path) if "." in path else fields.get(path)
         if found is not None and (text := scalar(found)):
             return text
     return ""
+
+
+def _below(fields: dict[str, Any], path: str) -> Any:
+    key, _, rest = path.partition(".")
+    return dig(fields[key], rest) if key in fields else None
 
 
 def objects_at(value: Any, *paths: str) -> list[dict[str, Any]]:

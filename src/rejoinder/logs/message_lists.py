@@ -103,8 +103,10 @@ def checked_label(log: LogFile, place: Place | None, label: Any) -> float | None
 
 
 def _request_in(fields: dict[str, Any]) -> dict[str, Any]:
-    inner = (decoded(dig(fields, path)) for path in _BODIES if path.partition(".")[0] in fields)
-    return next((each for each in inner if isinstance(each, dict)), fields)
+    for path in _BODIES:
+        if path.partition(".")[0] in fields and isinstance(body := decoded(dig(fields, path)), dict):
+            return body
+    return fields
 
 
 def _request(log: LogFile, place: Place, record: Any, id_: str, inherited: int) -> Request:

@@ -130,6 +130,8 @@ def with_clock(day: str, clock: str) -> str:
 def unambiguous_time(text: str) -> float | None:
     """Seconds since 1970, or None, for formats that define how a time is written."""
     try:
+        if text.isascii() and text.isdigit():  # Unix time, on every message of many exports
+            return _from_number(text)
         timestamps = parse_time(text)
     except (ValueError, ArithmeticError):
         return None
