@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from rejoinder import Bot
-from rejoinder.cli.train import parse_size
+from rejoinder.cli.options import parse_size
 
 SHIPPING = "Yes, we ship to most countries."
 

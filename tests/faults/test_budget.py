@@ -6,7 +6,7 @@ import pytest
 
 from rejoinder import Bot, Conversation, Turn, read_logs
 from rejoinder.bot import budget, ingest, screening
-from rejoinder.cli.train import parse_size
+from rejoinder.cli.options import parse_size
 from rejoinder.engines.retrieval import next_reply_training
 from rejoinder.runtime.workers import Workers
 from rejoinder.runtime.workspace import BudgetError, Workspace

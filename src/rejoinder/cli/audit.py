@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rejoinder.cli.bot_options import ClusterOption, JudgeOption, LanguageOption, WorkersOption
-from rejoinder.cli.check import ThresholdOption
 from rejoinder.cli.log_options import tell_skipped, with_log_options
+from rejoinder.cli.options import ClusterOption, JudgeOption, LanguageOption, ThresholdOption, WorkersOption
 from rejoinder.cli.terminal import show, show_record, tell
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD

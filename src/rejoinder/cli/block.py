@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rejoinder.cli.options import MemoryOption, parse_size
 from rejoinder.cli.terminal import show
-from rejoinder.cli.train import MemoryOption, parse_size
 from rejoinder.errors import InputError
 from rejoinder.plurals import counted
 

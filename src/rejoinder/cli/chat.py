@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rejoinder.cli.bot_options import (
+from rejoinder.cli.options import (
     BotOption,
     ConfidenceOption,
     JsonOption,

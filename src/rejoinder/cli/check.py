@@ -1,29 +1,21 @@
 """`rejoinder check`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from rejoinder.cli.bot_options import JsonOption, JudgeOption, LanguageOption
+from rejoinder.cli.options import JsonOption, JudgeOption, LanguageOption, ThresholdOption
 from rejoinder.cli.terminal import show, show_record, tell
 from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD, MarkedTree, Verdict
 from rejoinder.plurals import counted
 
-if TYPE_CHECKING:
-    from rejoinder.judge import Judge
-
 INCOHERENT = 1
 _BATCH = 256
-
-ThresholdOption = Annotated[
-    float, typer.Option(metavar="SCORE", help="A reply is coherent from this score up.")
-]
 
 
 def check(
@@ -46,7 +38,7 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Judge whether a reply fits. For one reply, the exit status is 1 if it does not."""
-    from rejoinder.judge.choice import chosen_judge
+    from rejoinder.judge.choice import check_each, chosen_judge, judge_of
     from rejoinder.judge.judge import checked_threshold
 
     turns = turns or []
@@ -55,64 +47,46 @@ def check(
             'Give either the turns and then the reply, as in: rejoinder check "Who is it?" "Me."'
             ", or --input FILE."
         )
-    checking = _Checking(chosen_judge(judge, lang), checked_threshold(threshold), explain, as_json)
-    if input_file:
-        checking.many(input_file)
-    else:
-        checking.one(Exchange(tuple(turns[:-1]), turns[-1]))
+    chosen, threshold = chosen_judge(judge, lang), checked_threshold(threshold)
+    count = unjudged = 0
+    for batch in _batches(input_file) if input_file else [[Exchange(tuple(turns[:-1]), turns[-1])]]:
+        for exchange, verdict in zip(batch, check_each(batch, threshold, chosen), strict=True):
+            count += 1
+            unjudged += verdict.score is None
+            has_tree = explain and verdict.score is not None
+            tree = judge_of(exchange, chosen).explain(exchange) if has_tree else None
+            if as_json:
+                echoed = {} if exchange.id is None else {"id": exchange.id}
+                show_record(echoed | verdict.to_record() | ({"tree": tree.to_record()} if tree else {}))
+            elif input_file:
+                _show(verdict, tree, f"{count if exchange.id is None else exchange.id}: ")
+            elif verdict.score is not None:
+                _show(verdict, tree, "")
+    if not input_file:
+        _exit_by(verdict)
+    elif not count:
+        raise InputError(f'{input_file} holds no records. Give one a line, with "context" and "reply".')
+    elif unjudged:
+        tell(f"{unjudged:,} of {counted(count, 'reply')} could not be judged.")
 
 
-@dataclass(frozen=True)
-class _Checking:
-    chosen: "Judge | None"
-    threshold: float
-    explain: bool
-    as_json: bool
+def _batches(path: Path) -> Iterator[list[Exchange]]:
+    from rejoinder.logs import read_exchanges
 
-    def one(self, exchange: Exchange) -> None:
-        [verdict] = self._verdicts([exchange])
-        if self.as_json or verdict.score is not None:
-            self._present(exchange, verdict, "")
-        if verdict.score is None:
-            raise InputError(
-                f"Nothing was judged: {verdict.reasons[0].text}. Give a turn and its reply, in the judge's "
-                "language; --lang names it."
-            )
-        if not verdict.coherent:
-            raise typer.Exit(INCOHERENT)
+    exchanges = read_exchanges(path)
+    # A program at the other end of a pipe may wait for each answer.
+    while batch := list(islice(exchanges, 1 if str(path) == "-" else _BATCH)):
+        yield batch
 
-    def many(self, path: Path) -> None:
-        from rejoinder.logs import read_exchanges
 
-        exchanges = read_exchanges(path)
-        count = unjudged = 0
-        # A program at the other end of a pipe may wait for each answer.
-        while batch := list(islice(exchanges, 1 if str(path) == "-" else _BATCH)):
-            for exchange, verdict in zip(batch, self._verdicts(batch), strict=True):
-                count += 1
-                unjudged += verdict.score is None
-                self._present(exchange, verdict, f"{count if exchange.id is None else exchange.id}: ")
-        if not count:
-            raise InputError(f'{path} holds no records. Give one a line, with "context" and "reply".')
-        if unjudged:
-            tell(f"{unjudged:,} of {counted(count, 'reply')} could not be judged.")
-
-    def _verdicts(self, exchanges: list[Exchange]) -> list[Verdict]:
-        from rejoinder.judge.choice import check_each
-
-        return check_each(exchanges, self.threshold, self.chosen)
-
-    def _present(self, exchange: Exchange, verdict: Verdict, prefix: str) -> None:
-        from rejoinder.judge.choice import judge_of
-
-        tree = None
-        if self.explain and verdict.score is not None:
-            tree = judge_of(exchange, self.chosen).explain(exchange)
-        if self.as_json:
-            echoed = {} if exchange.id is None else {"id": exchange.id}
-            show_record(echoed | verdict.to_record() | ({"tree": tree.to_record()} if tree else {}))
-        else:
-            _show(verdict, tree, prefix)
+def _exit_by(verdict: Verdict) -> None:
+    if verdict.score is None:
+        raise InputError(
+            f"Nothing was judged: {verdict.reasons[0].text}. Give a turn and its reply, in the judge's "
+            "language; --lang names it."
+        )
+    if not verdict.coherent:
+        raise typer.Exit(INCOHERENT)
 
 
 def _show(verdict: Verdict, tree: MarkedTree | None, prefix: str) -> None:

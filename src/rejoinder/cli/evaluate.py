@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rejoinder.cli.bot_options import BotOption, ConfidenceOption, JsonOption, JudgeOption, open_bot
 from rejoinder.cli.log_options import tell_skipped, with_log_options
-from rejoinder.cli.terminal import show, show_record, show_table
+from rejoinder.cli.options import BotOption, ConfidenceOption, JsonOption, JudgeOption, open_bot
+from rejoinder.cli.terminal import figure, show, show_record, show_table
 from rejoinder.errors import InputError
 from rejoinder.plurals import counted
 
@@ -29,7 +29,18 @@ _QUESTION_ROWS = {
     "right_at_10": "Right, answering 10% of out-of-scope",
     "calibration_error": "Calibration error",
 }
-_HEADINGS = ("Engine", "Exact", "BLEU", "chrF", "Distinct-1", "Distinct-2", "Pass", "Abstain", "ms", "p95 ms")
+_REPLY_COLUMNS = {  # each field's heading and format
+    "engine": ("Engine", ""),
+    "exact_match": ("Exact", ".1%"),
+    "bleu": ("BLEU", ".2f"),
+    "chrf": ("chrF", ".1f"),
+    "distinct_1": ("Distinct-1", ".3f"),
+    "distinct_2": ("Distinct-2", ".3f"),
+    "pass_rate": ("Pass", ".1%"),
+    "abstentions": ("Abstain", ".1%"),
+    "median_ms": ("ms", ".1f"),
+    "p95_ms": ("p95 ms", ".1f"),
+}
 
 
 @with_log_options
@@ -80,21 +91,10 @@ def evaluate(
             show_record(asdict(scores))
         return
     rows = [
-        (
-            scores.engine,
-            f"{scores.exact_match:.1%}",
-            f"{scores.bleu:.2f}",
-            f"{scores.chrf:.1f}",
-            f"{scores.distinct_1:.3f}",
-            f"{scores.distinct_2:.3f}",
-            "" if scores.pass_rate is None else f"{scores.pass_rate:.1%}",
-            f"{scores.abstentions:.1%}",
-            f"{scores.median_ms:.1f}",
-            f"{scores.p95_ms:.1f}",
-        )
+        [figure(getattr(scores, name), form) for name, (_, form) in _REPLY_COLUMNS.items()]
         for scores in results
     ]
-    show_table(_HEADINGS, rows)
+    show_table([heading for heading, _ in _REPLY_COLUMNS.values()], rows)
     replies = counted(len(exchanges), "reply")
     show(f"\n{replies}. Abstentions are misses. Pass is the judge's, of the replies given.")
 
@@ -111,7 +111,7 @@ def _score_questions(
         return
     ours = records[0]
     table = [
-        (title, *("" if record[name] is None else f"{record[name]:.1%}" for record in records))
+        (title, *(figure(record[name], ".1%") for record in records))
         for name, title in _QUESTION_ROWS.items()
         if ours[name] is not None
     ]

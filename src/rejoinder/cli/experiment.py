@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rejoinder.cli.terminal import show, show_record, show_table, tell
+from rejoinder.cli.terminal import figure, show, show_record, show_table, tell
 from rejoinder.errors import InputError
 from rejoinder.plurals import counted
 
@@ -99,7 +99,7 @@ def _show(path: Path, outcome: "Outcome") -> None:
 
 def _show_rows(title: str, rows: "list[Row]") -> None:
     cells = [
-        (name, f"{accuracy:.3f}", f"{relative:.3f}", f"{auc:.3f}", "" if p is None else f"{p:.2g}")
+        (name, f"{accuracy:.3f}", f"{relative:.3f}", f"{auc:.3f}", figure(p, ".2g"))
         for name, accuracy, relative, auc, p in rows
     ]
     show_table(["Nodes", "Accuracy", "Relative", "AUC", "McNemar's p against row 1"], cells, title)

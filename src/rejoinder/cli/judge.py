@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rejoinder.cli.bot_options import JsonOption, JudgeOption, LanguageOption
-from rejoinder.cli.check import ThresholdOption
 from rejoinder.cli.experiment import experiment
-from rejoinder.cli.terminal import show, show_record, show_table, tell
+from rejoinder.cli.options import JsonOption, JudgeOption, LanguageOption, ThresholdOption
+from rejoinder.cli.terminal import figure, show, show_record, show_table, tell
 from rejoinder.conversation import Exchange
 from rejoinder.errors import InputError
 from rejoinder.judge import DEFAULT_THRESHOLD
@@ -132,7 +131,6 @@ def _tell_skipped(count: int) -> None:
 def _show_qualities(columns: "dict[str, Quality]") -> None:
     figures = [asdict(quality) for quality in columns.values()]
     rows = [
-        [name, *("n/a" if column[key] is None else f"{column[key]:.3f}" for column in figures)]
-        for key, name in _FIGURES.items()
+        [name, *(figure(column[key], ".3f", "n/a") for column in figures)] for key, name in _FIGURES.items()
     ]
     show_table([counted(figures[0]["replies"], "reply"), *columns], rows)

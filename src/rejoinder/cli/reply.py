@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rejoinder.cli.bot_options import (
+from rejoinder.cli.options import (
     BotOption,
     ConfidenceOption,
     JsonOption,
@@ -16,7 +16,7 @@ from rejoinder.cli.bot_options import (
     open_bot,
     parse_slots,
 )
-from rejoinder.cli.terminal import show, show_record, show_table, tell
+from rejoinder.cli.terminal import figure, show, show_record, show_table, tell
 from rejoinder.errors import InputError
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def show_candidates(answer: "Reply") -> None:
         (
             (candidate.text or candidate.question or "")[:_SHOWN_CHARACTERS],
             candidate.engine,
-            *("" if share is None else f"{share:.2f}" for share in (candidate.confidence, candidate.score)),
+            *(figure(share, ".2f") for share in (candidate.confidence, candidate.score)),
             candidate.outcome,
             candidate.source or "",
         )

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rejoinder.cli.bot_options import ConfidenceOption, JsonOption
 from rejoinder.cli.log_options import tell_skipped, with_log_options
+from rejoinder.cli.options import (
+    AllowedHostsOption,
+    ConfidenceOption,
+    HostOption,
+    JsonOption,
+    MemoryOption,
+    PortOption,
+    parse_size,
+)
 from rejoinder.cli.terminal import show, show_record, tell
-from rejoinder.cli.train import MemoryOption, parse_size
-from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError
 from rejoinder.plurals import counted
 from rejoinder.web.access import DEFAULT_HOST, Access
@@ -54,13 +60,12 @@ def review(
     log_options: dict[str, Any],
 ) -> None:
     """List unanswered questions, held sentences, conflicting answers and flagged replies."""
-    from rejoinder.review import Inbox
-    from rejoinder.review.own_logs import OwnLogs
+    from rejoinder.review import Inbox, Review
 
     if serve + bool(export) + bool(approve or withdraw) > 1 or (as_json and (serve or export)):
         raise InputError("--serve, --export, --json and approving each do another job. Give one of them.")
     if approve or withdraw:
-        _decide(OwnLogs.find(bot, logs or (), parse_size(memory), **log_options), approve, withdraw)
+        _decide(Review.find(bot, logs or (), parse_size(memory), **log_options), approve, withdraw)
         return
     inbox = Inbox(bot, logs or (), min_confidence=min_confidence, memory=parse_size(memory), **log_options)
     if serve:
@@ -92,15 +97,13 @@ def _list(inbox: "Inbox", as_json: bool) -> None:
     # Approved sentences too, so that --withdraw has an id to go by.
     held: list[Item] = [each for each in inbox.held() if each.approved or not each.ignored]
     for kind, items in {**listed, "held": held}.items():
-        if items and not as_json:
-            show(f"{_HEADINGS[kind]} ({len(items):,})")
-        for item in items:
-            if as_json:
+        if as_json:
+            for item in items:
                 show_record(item.to_record(inbox.screen))
-            else:
-                first, *details = (" ".join(line.split()) for line in _lines(item))
-                show("\n    ".join([f"{item.id}  {first}", *details]))
-        if items and not as_json:
+        elif items:
+            show(f"{_HEADINGS[kind]} ({len(items):,})")
+            for item in items:
+                show(f"{item.id}  " + "\n    ".join(" ".join(line.split()) for line in _lines(item)))
             show()
     if waiting := sum(map(len, listed.values())):
         by_id = " To let the bot say a held sentence, add --approve ID." * bool(listed["held"])

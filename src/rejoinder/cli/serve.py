@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rejoinder.cli.bot_options import BotOption, ConfidenceOption, JudgeOption, LanguageOption, open_bot
+from rejoinder.cli.options import (
+    AllowedHostsOption,
+    BotOption,
+    ConfidenceOption,
+    HostOption,
+    JudgeOption,
+    LanguageOption,
+    PortOption,
+    open_bot,
+)
 from rejoinder.cli.terminal import TerminalListener, tell
-from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError
 from rejoinder.judge import CONFIDENT_BELOW
 from rejoinder.runtime import progress

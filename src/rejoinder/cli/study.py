@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rejoinder.cli.bot_options import JsonOption
+from rejoinder.cli.options import AllowedHostsOption, HostOption, JsonOption, PortOption
 from rejoinder.cli.study_design import KeysOption, collect, key_variables, label, rank
 from rejoinder.cli.terminal import show, show_record, show_table, tell
-from rejoinder.cli.web_options import AllowedHostsOption, HostOption, PortOption
 from rejoinder.errors import InputError, ModelError
 from rejoinder.plurals import counted
 from rejoinder.storage.output_files import replacing

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rejoinder.cli.bot_options import JudgeOption, SpeakersOption
 from rejoinder.cli.log_options import tell_skipped, with_log_options
+from rejoinder.cli.options import JudgeOption, SpeakersOption
 from rejoinder.cli.terminal import tell
 from rejoinder.plurals import counted
 

@@ -38,6 +38,10 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title:
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
+def figure(value: object, form: str, missing: str = "") -> str:
+    return missing if value is None else format(value, form)
+
+
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 

@@ -1,29 +1,36 @@
 """`rejoinder train`."""
 
-import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from rejoinder.cli.bot_options import ClusterOption, JsonOption, LanguageOption, SpeakersOption, WorkersOption
 from rejoinder.cli.log_options import tell_skipped, with_log_options
+from rejoinder.cli.options import (
+    ClusterOption,
+    JsonOption,
+    LanguageOption,
+    MemoryOption,
+    SpeakersOption,
+    WorkersOption,
+    parse_size,
+)
 from rejoinder.cli.terminal import show, show_record
 from rejoinder.engines.smt import DEFAULT_CONTEXT
-from rejoinder.errors import InputError
 from rejoinder.plurals import counted
 
 if TYPE_CHECKING:
     from rejoinder.bot.settings import FaqReport, TrainingReport
     from rejoinder.privacy.sifting import Kind
 
-MemoryOption = Annotated[str, typer.Option(metavar="SIZE", help="The memory budget.")]
 _NAMED = 5
 _TAKEN_FOR = {
     "faq": "an FAQ: its answers are said to anyone, as written. If not, use --tickets.",
     "tickets": "customers' conversations: what may be private is held. If not, use --faq.",
 }
-_SIZE = re.compile(r"(\d+(?:\.\d+)?) *([KMGT])(I?)B?")
 
 
 @with_log_options
@@ -71,8 +78,6 @@ def train(
     log_options: dict[str, Any],
 ) -> None:
     """Learn a bot from an FAQ, conversation logs, AIML rules, or any mix of them."""
-    from dataclasses import asdict
-
     from rejoinder.bot import Bot
     from rejoinder.bot.settings import Origin
     from rejoinder.logs import LogReport, read_logs
@@ -101,82 +106,64 @@ def train(
     if as_json:
         show_record({"bot": str(output), "language": bot.language, "tables": tables, **asdict(bot.report)})
         return
-    for line in (
-        *_describe_faq(tables, bot.report.faq),
-        *_describe(bot.report, output, chosen=bool(speakers)),
-    ):
-        show(line)
+    _show_faq(tables, bot.report.faq)
+    _show_logs(bot.report, output, chosen=bool(speakers))
     show(f"Saved the bot in {output}. Try it: rejoinder chat --bot {output}")
 
 
-def parse_size(size: str) -> int:
-    if not (match := _SIZE.fullmatch(size.strip().upper())):
-        raise InputError(f"--memory {size} is not a size. Write it like 4GB or 1500MB.")
-    number, unit, binary = match.groups()
-    return int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(unit) + 1))
-
-
-def _describe_faq(tables: dict[str, str], faq: "FaqReport") -> list[str]:
-    lines = []
+def _show_faq(tables: dict[str, str], faq: "FaqReport") -> None:
     for kind, meaning in _TAKEN_FOR.items():
         if files := [file for file, taken_for in tables.items() if taken_for == kind]:
             more = f" and {len(files) - _NAMED:,} more" if len(files) > _NAMED else ""
-            lines.append(f"Took {', '.join(files[:_NAMED])}{more} for {meaning}")
+            show(f"Took {', '.join(files[:_NAMED])}{more} for {meaning}")
     if faq.questions:
         taught = f", {faq.taught:,} of them taught" if faq.taught else ""
-        lines.append(
-            f"Learned {counted(faq.answers, 'answer')} to {counted(faq.questions, 'question')}{taught}."
-        )
+        show(f"Learned {counted(faq.answers, 'answer')} to {counted(faq.questions, 'question')}{taught}.")
     if faq.blank:
-        lines.append(f"Left out {counted(faq.blank, 'question')} with a blank answer.")
+        show(f"Left out {counted(faq.blank, 'question')} with a blank answer.")
     if faq.slots:
-        lines.append(f"Some answers are said only when the caller fills: {', '.join(faq.slots)}.")
+        show(f"Some answers are said only when the caller fills: {', '.join(faq.slots)}.")
     if faq.conflicts:
-        lines.append(f"Two or more answers to {counted(len(faq.conflicts), 'question')}; the first is given:")
-        lines += [f"  {conflict}" for conflict in faq.conflicts[:_NAMED]]
-        if len(faq.conflicts) > _NAMED:
-            lines.append(f"  and {len(faq.conflicts) - _NAMED:,} more, which --json lists")
-    return lines
+        show(f"Two or more answers to {counted(len(faq.conflicts), 'question')}; the first is given:")
+        _show_some(faq.conflicts[:_NAMED], len(faq.conflicts), ", which --json lists")
 
 
-def _describe(report: "TrainingReport", folder: Path, chosen: bool) -> list[str]:
-    lines = []
+def _show_logs(report: "TrainingReport", folder: Path, chosen: bool) -> None:
     if report.replies:
         others = f" and {report.other_speakers:,} more" if report.other_speakers else ""
         hint = " --as SPEAKER learns only one's." if len(report.speakers) > 1 and not chosen else ""
         conversations = counted(report.conversations, "conversation")
-        lines.append(f"Learned {counted(report.replies, 'reply')} from {conversations}.")
-        lines.append(f"Replies by: {_tally(report.speakers)}{others}.{hint}")
+        show(f"Learned {counted(report.replies, 'reply')} from {conversations}.")
+        show(f"Replies by: {_tally(report.speakers)}{others}.{hint}")
     if report.chats:
-        lines.append(
+        show(
             f"Took {counted(report.chats, 'conversation')} for chat among friends, whose one-off sentences "
             "may be said. If they are customers', train again with --kind customers."
         )
     if report.redacted:
-        lines.append(f"Redacted: {_tally(report.redacted)}.")
+        show(f"Redacted: {_tally(report.redacted)}.")
     if report.withheld:
-        lines.append(
-            f"Withheld replies: {_tally(report.withheld)}. --allow TEXT keeps your own public details."
-        )
-        lines += [f"  {place}" for place in report.first_withheld]
-        if (more := sum(report.withheld.values()) - len(report.first_withheld)) > 0:
-            lines.append(f"  and {more:,} more")
+        show(f"Withheld replies: {_tally(report.withheld)}. --allow TEXT keeps your own public details.")
+        _show_some(report.first_withheld, sum(report.withheld.values()))
     if report.held:
         rest = f", and learned the rest of {counted(report.shortened, 'reply')}" if report.shortened else ""
-        lines.append(
+        show(
             f"Held {counted(report.held, 'sentence')}{rest}. "
             f"To read and approve what was held: rejoinder review --bot {folder}"
         )
     if report.templates:
-        lines.append(
-            f"Said only with the present conversation's details: {counted(report.templates, 'reply')}."
-        )
+        show(f"Said only with the present conversation's details: {counted(report.templates, 'reply')}.")
     if report.rules:
-        lines += [f"Compiled {counted(report.rules, 'rule')}.", *(f"  {note}" for note in report.rule_notes)]
-    return lines
+        show(f"Compiled {counted(report.rules, 'rule')}.")
+        _show_some(report.rule_notes)
+
+
+def _show_some(lines: Sequence[object], total: int = 0, hint: str = "") -> None:
+    for line in lines:
+        show(f"  {line}")
+    if total > len(lines):
+        show(f"  and {total - len(lines):,} more{hint}")
 
 
 def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(
-        f"{name} ({count:,})" for name, count in sorted(counts.items(), key=lambda item: -item[1])
-    )
+    return ", ".join(f"{name} ({count:,})" for name, count in Counter(counts).most_common())

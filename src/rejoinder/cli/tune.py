@@ -46,15 +46,8 @@ def tune(
         loaded.with_weights(tuned.weights).save(bot)
     before, after = tuned.before._asdict(), tuned.after._asdict()
     if json:
-        show_record(
-            {
-                "saved": tuned.improved,
-                "pairs": tuned.pairs,
-                "weights": tuned.weights,
-                "before": before,
-                "after": after,
-            }
-        )
+        outcome = {"saved": tuned.improved, "pairs": tuned.pairs, "weights": tuned.weights}
+        show_record(outcome | {"before": before, "after": after})
     else:
         rows = [(label, f"{before[name]:.3f}", f"{after[name]:.3f}") for name, label in _MEASURES.items()]
         show_table(["On the pairs kept for checking", "Before", "After"], rows)

@@ -18,7 +18,7 @@ _IDLE, _LONGEST_PAUSE = 1.0, 16.0  # seconds
 
 
 class _Chore(threading.Thread):
-    """Calls `work` until it finds nothing to do, then rests. After an error it tries again, less and less."""
+    """Calls `work` until it finds nothing to do, then rests. After each error it rests for longer."""
 
     def __init__(self, work: Callable[[], bool]) -> None:
         super().__init__(daemon=True)
@@ -49,7 +49,8 @@ class Desk:
 
     def __init__(self, inbox: Inbox) -> None:
         self.inbox, self.editor = inbox, inbox.editor
-        self._saving, self._finding, self._holding = map(_Chore, (self.editor.save, self._find, self._hold))
+        self._chores = [_Chore(work) for work in (self.editor.save, self._find, self._hold)]
+        self._saving, self._finding, self._holding = self._chores
         self._reads_asked, self._reads_done = 1, 0
         self._why_unread = ""
         self._held_digest: int | None = None
@@ -57,7 +58,7 @@ class Desk:
         self._covered: dict[str, list[str]] = {}
 
     def __enter__(self) -> "Desk":
-        for chore in (self._saving, self._finding, self._holding):
+        for chore in self._chores:
             chore.start()
         return self
 
@@ -66,10 +67,10 @@ class Desk:
         while self.is_saving:
             time.sleep(0.05)
         self._saving.is_stopped = True
-        for chore in (self._saving, self._finding, self._holding):
+        for chore in self._chores:
             chore.nudge.set()
-        # A thread that is ended within a model's code, or with a work folder open, would crash or litter.
-        for chore in (self._saving, self._finding, self._holding):
+        # A thread that Python ends on exit could crash in a model's code, or leave its work folder behind.
+        for chore in self._chores:
             chore.join()
 
     @property
@@ -85,7 +86,7 @@ class Desk:
         self._finding.nudge.set()
 
     def edit(self, id_: str, steps: list[Step], covers: list[str]) -> None:
-        """`covers` are the ids of what the edit is meant to settle, all of which must still be listed."""
+        """`covers` are the ids of the items that the edit settles. At least one must still be listed."""
         with self._settling:
             if id_ in self.editor.edits:
                 return

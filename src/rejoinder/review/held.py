@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -11,9 +11,10 @@ from typing import Any
 
 from rejoinder.bot import Bot
 from rejoinder.bot.screening import Screening, sift_shard, survey_logs
-from rejoinder.conversation import Conversation, Source
+from rejoinder.conversation import Conversation, Source, Turn
 from rejoinder.errors import InputError
 from rejoinder.logs import read_logs
+from rejoinder.review.findings import is_recorded
 from rejoinder.runtime import progress
 from rejoinder.runtime.workspace import DEFAULT_MEMORY, Workspace
 from rejoinder.wording import wording_key
@@ -62,6 +63,7 @@ class Review:
         self._folder, self._memory = Path(folder), memory
         self._settings = Bot.load(folder).settings
         given: list[Any] = [logs] if isinstance(logs, str | Path) else list(logs)
+        self._named = [Path(each) for each in given if not isinstance(each, Conversation)]
         self._read: Callable[[], Iterable[Conversation]] = partial(iter, given)
         if not (given and isinstance(given[0], Conversation)):
             origin = self._settings.origin
@@ -71,6 +73,33 @@ class Review:
                 self._read = partial(read_logs, **paths | origin.options | options)
             elif self._settings.report.conversations:
                 raise InputError(f"The logs that {folder} learned from cannot be found. Name them.")
+
+    @classmethod
+    def find(cls, folder: Path, logs: Sequence[Path], memory: int, **options: Any) -> "Review":
+        """Use the training logs if they are still there, or else those of `logs` that no server recorded."""
+        try:
+            return cls(folder, memory=memory, **({} if logs else options))
+        except InputError:
+            if others := [path for path in logs if not _is_record(path, options)]:
+                return cls(folder, others, memory=memory, **options)
+            raise
+
+    def learned_paths(self, bot: Bot) -> set[Path]:
+        """The paths that are known to hold what the bot learned from."""
+        if self._named:
+            return {path.resolve() for path in self._named if self._held[1] == bot.report.digest}
+        return {path.resolve() for some in bot.settings.origin.paths(self._folder).values() for path in some}
+
+    def turns_before(self, places: set[Source]) -> dict[Source, tuple[Turn, ...]]:
+        """What each of these replies answered."""
+        wanted = {(place.file, place.conversation) for place in places}
+        return {
+            place: conversation.turns[at - 1 : at]
+            for conversation in (self._read() if places else ())
+            if (conversation.file, conversation.id) in wanted
+            for at in range(1, len(conversation.turns))
+            if (place := Source(conversation.file, conversation.id, at)) in places
+        }
 
     def sentences(self) -> list[HeldSentence]:
         """Those that await the owner and those approved, the most written first."""
@@ -86,17 +115,11 @@ class Review:
         Returns False if the logs are not those that it learned from, so that it learns them only when it is
         next trained.
         """
-        bot = Bot.load(self._folder)
-        for sentence in self._find(wanted):
-            bot = bot.with_approved(sentence.text)
-        return self.relearn(bot)
+        return self._decide(wanted, approved=True)
 
     def withdraw(self, wanted: Collection[str]) -> None:
         """Hold approved sentences again, and erase them from the folder."""
-        bot = Bot.load(self._folder)
-        for sentence in self._find(wanted):
-            bot = bot.with_approved(sentence.text, False)
-        self.relearn(bot)
+        self._decide(wanted, approved=False)
 
     def restore(self, bot: Bot) -> bool:
         """As `relearn`, for a bot that has had a block lifted, which its FAQ may also have to learn again."""
@@ -108,14 +131,14 @@ class Review:
         bot.save(self._folder, relearn=self._read() if is_own else None, memory=self._memory)
         return is_own
 
-    def _find(self, wanted: Collection[str]) -> list[HeldSentence]:
+    def _decide(self, wanted: Collection[str], approved: bool) -> bool:
+        bot = Bot.load(self._folder)
         by_id, by_key = ({getattr(each, name): each for each in self._held[0]} for name in ("id", "key"))
-        found = []
         for name in [wanted] if isinstance(wanted, str) else wanted:
             if not (sentence := by_id.get(name) or by_key.get(wording_key(name))):
                 raise InputError(f"No held sentence has the id or text {name!r}. Nothing was changed.")
-            found.append(sentence)
-        return found
+            bot = bot.with_approved(sentence.text, approved)
+        return self.relearn(bot)
 
     @cached_property
     def _held(self) -> tuple[list[HeldSentence], int]:
@@ -141,3 +164,13 @@ class Review:
                             held[key] = replace(known, times=known.times + 1, places=places)
             digest = surveys.digest()
         return sorted(held.values(), key=lambda each: (-each.customers, -each.times)), digest
+
+
+def _is_record(path: Path, options: dict[str, Any]) -> bool:
+    first = next(read_logs(unless_empty([path]), **options), None)
+    return first is None or is_recorded(first)
+
+
+def unless_empty(paths: Sequence[Path]) -> list[Path]:
+    """Leave out empty files, since a server's record is empty until its first request."""
+    return [path for path in paths if not (path.is_file() and path.stat().st_size == 0)]

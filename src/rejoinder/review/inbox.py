@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from rejoinder.bot import Bot
 from rejoinder.bot.edits import Holding
 from rejoinder.bot.faq_training import conflicts
-from rejoinder.conversation import Source, Turn
+from rejoinder.conversation import Turn
 from rejoinder.engines.faq import Row
 from rejoinder.engines.faq.index import FaqIndex
 from rejoinder.engines.faq.rows import question_key
@@ -23,9 +23,8 @@ from rejoinder.privacy import Screen
 from rejoinder.review.editor import Editor
 from rejoinder.review.findings import Finding, findings_in, is_recorded
 from rejoinder.review.grouping import Grouping
-from rejoinder.review.held import HeldSentence
+from rejoinder.review.held import HeldSentence, Review, unless_empty
 from rejoinder.review.items import Conflict, Flagged, Held, Item, Taught, Unanswered
-from rejoinder.review.own_logs import OwnLogs, unless_empty
 from rejoinder.runtime import progress
 from rejoinder.runtime.workspace import DEFAULT_MEMORY
 from rejoinder.spreadsheet import write_csv
@@ -35,15 +34,9 @@ from rejoinder.spreadsheet import write_csv
 class _Check:
     """What became of a finding when it was last put to the bot."""
 
-    version: int = -1  # of the bot
+    version: int = -1  # of the bot; -1 if it was never checked, and -2 to be checked before all others
     stands: bool = False
     group: int | None = None
-
-
-@dataclass(frozen=True)
-class _HeldSoFar:
-    sentences: list[HeldSentence] = field(default_factory=list)
-    asked: dict[Source, tuple[Turn, ...]] = field(default_factory=dict)
 
 
 class Inbox:
@@ -71,12 +64,12 @@ class Inbox:
         self._min_confidence = min_confidence
         self.editor = Editor(self.folder, self._relearn, memory)
         self.note, self.report = "", LogReport()
-        self._own: OwnLogs | None = None
+        self._own: Review | None = None
         self._find_own_logs()
         self._findings: dict[str, Finding] = {}
         self._checks: defaultdict[str, _Check] = defaultdict(_Check)
         self._grouping = Grouping(get_language(self.bot.language).grouping_cosine)
-        self._held = _HeldSoFar()
+        self._held: list[tuple[HeldSentence, tuple[Turn, ...]]] = []  # each with what it answered
         self._conflicts: tuple[int, list[list[Row]]] = (-1, [])
 
     @property
@@ -104,11 +97,11 @@ class Inbox:
         own = self._own if self.bot.report.conversations else None
         sentences = own.sentences() if own else []
         asked = own.turns_before({each.places[0] for each in sentences}) if own else {}
-        self._held = _HeldSoFar(sentences, asked)
+        self._held = [(each, asked.get(each.places[0], ())) for each in sentences]
 
     def read_findings(self) -> None:
         bot, logs = self.bot, unless_empty(self.logs)
-        learned = self._own.paths(bot) if self._own and logs else set()
+        learned = self._own.learned_paths(bot) if self._own and logs else set()
         found: dict[str, Finding] = {}
         self.report = LogReport()
         for is_learned in (False, True):
@@ -146,14 +139,8 @@ class Inbox:
         """By kind, the commonest first. Under "edit" is what the owner taught, approved or ignored."""
         edits = self.bot.settings.edits
         ignored = set(edits.ignored)
-        listed: dict[str, list[Item]] = {
-            "unanswered": [],
-            "held": [],
-            "conflict": [],
-            "flagged": [],
-            "edit": [],
-        }
-        listed["edit"] += Taught.all_of(self.bot)
+        listed: dict[str, list[Item]] = {kind: [] for kind in ("unanswered", "held", "conflict", "flagged")}
+        listed["edit"] = list(Taught.all_of(self.bot))
         for item in (*self._found(ignored), *self.held(), *self._conflict_items(ignored)):
             listed["edit" if item.ignored or item.approved else item.kind].append(item)
         return listed
@@ -181,22 +168,19 @@ class Inbox:
         yield from sorted(items, key=lambda item: -item.times)
 
     def held(self) -> Iterator[Held]:
-        edits, held = self.bot.settings.edits, self._held
+        edits = self.bot.settings.edits
         approved, blocked, ignored = set(edits.approved), set(edits.blocked), set(edits.ignored)
-        for each in held.sentences:
+        for each, asked in self._held:
             if each.key not in blocked:
-                asked = held.asked.get(each.places[0], ())
                 yield Held(each, asked, approved=each.key in approved, ignored=each.id in ignored)
 
     def _conflict_items(self, ignored: set[str]) -> Iterator[Conflict]:
         changes, bot = self.editor.outside_changes, self.bot
-        if self._conflicts[0] != changes:  # it reads every row, so what is taught is left out afterwards
+        if self._conflicts[0] != changes:  # finding them reads every row, so it is not done after each edit
             shards = bot.faq.shards if bot.faq else ()
             self._conflicts = changes, conflicts(FaqIndex(shards)) if shards else []
-        taught, blocked = (
-            {question_key(row.question) for row in bot.taught},
-            Holding(bot.settings.edits.blocked),
-        )
+        taught = {question_key(row.question) for row in bot.taught}
+        blocked = Holding(bot.settings.edits.blocked)
         for same in self._conflicts[1]:
             rows = [row for row in same if row.answer not in blocked]
             if len(rows) > 1 and question_key(rows[0].question) not in taught:
@@ -204,7 +188,7 @@ class Inbox:
 
     def _find_own_logs(self) -> None:
         try:
-            self._own, self.note = OwnLogs.find(self.folder, self.logs, self._memory, **self._options), ""
+            self._own, self.note = Review.find(self.folder, self.logs, self._memory, **self._options), ""
         except InputError as error:
             if not self.logs:
                 raise
@@ -213,6 +197,6 @@ class Inbox:
     def _relearn(self, bot: Bot) -> bool:
         with suppress(InputError):  # the logs can no longer be read
             # Found afresh, since they may have changed while the page was open.
-            own = OwnLogs.find(self.folder, self.logs, self._memory, **self._options)
+            own = Review.find(self.folder, self.logs, self._memory, **self._options)
             return own.restore(bot) or not bot.report.conversations
         return False

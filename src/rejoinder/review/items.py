@@ -169,7 +169,5 @@ def _answer(row: Row) -> Record:
 
 
 def _question(turns: Sequence[Turn], screen: Screen, customers: int = 1) -> Record:
-    *before, asked = turns
-    return {"text": asked.text, "context": [turn.text for turn in before]} | draft_of(
-        turns, screen, customers
-    )
+    *before, asked = (turn.text for turn in turns)
+    return {"text": asked, "context": before} | draft_of(turns, screen, customers)

@@ -1,5 +1,6 @@
-"""The options and steps that the commands on a bot share."""
+"""The options that several commands share, and what turns them into values."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,6 +52,34 @@ SlotsOption = Annotated[
     list[str] | None, typer.Option("--slot", metavar="NAME=VALUE", help="Fills {{NAME}}. Repeatable.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+ThresholdOption = Annotated[
+    float, typer.Option(metavar="SCORE", help="A reply is coherent from this score up.")
+]
+MemoryOption = Annotated[str, typer.Option(metavar="SIZE", help="The memory budget.")]
+# The commands that serve pages pass these three to `Access.from_options`.
+HostOption = Annotated[
+    str, typer.Option("--host", metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
+]
+PortOption = Annotated[
+    int, typer.Option("--port", metavar="PORT", min=0, max=65535, help="0 takes any free port.")
+]
+AllowedHostsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allowed-host",
+        metavar="NAME",
+        help="A name that callers use, as behind a reverse proxy. Repeatable.",
+    ),
+]
+
+_SIZE = re.compile(r"(\d+(?:\.\d+)?) *([KMGT])(I?)B?")
+
+
+def parse_size(size: str) -> int:
+    if not (match := _SIZE.fullmatch(size.strip().upper())):
+        raise InputError(f"--memory {size} is not a size. Write it like 4GB or 1500MB.")
+    number, unit, binary = match.groups()
+    return int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(unit) + 1))
 
 
 def parse_slots(pairs: Iterable[str] | None) -> dict[str, str]:
