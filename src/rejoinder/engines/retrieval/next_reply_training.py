@@ -5,6 +5,7 @@ that hold it.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -22,7 +23,7 @@ from rejoinder.engines.retrieval.next_reply import (
     member_count,
     recurring,
 )
-from rejoinder.models.bags import AdaGrad, drop_out, softmax, spread, summed
+from rejoinder.models.bags import AdaGrad, Bags, drop_out, softmax, spread, summed
 from rejoinder.runtime import progress
 from rejoinder.storage.files import windows
 from rejoinder.storage.ragged import Ragged
@@ -31,6 +32,7 @@ _WORDS = 16_384
 _HASHED_ROWS_A_REPLY = 6
 _LEAST_BATCH, _MOST_BATCH = 64, 256
 _STEPS_AN_EPOCH = 128  # which small logs get from smaller batches
+_PREPARED_TOGETHER = 16  # batches; between matrix products, NumPy's small calls would find the cache cold
 _SPAN = 16  # turns
 _NEGATIVES = 200  # the commonest replies, which compete in every batch
 _EPOCHS = 4  # more would learn one-off replies by heart, and gain little on those that recur
@@ -61,9 +63,10 @@ def train_next_reply(index: TurnIndex, answers: Answers) -> NextReply:
     ):
         for member in members:
             learner = _Learner(member, index, answers, random)
-            for batch, pace in _batches(spans, examples, random):
-                learner.step(batch, pace)
-                advance(len(batch))
+            for group in _batches(spans, examples, random):
+                for batch, pace in [(learner.prepare(rows), pace) for rows, pace in group]:
+                    learner.step(batch, pace)
+                    advance(len(batch.right))
     return _with_background(members, index, answers, random)
 
 
@@ -76,6 +79,18 @@ def _untrained(words: int, hashed: int, random: np.random.Generator) -> Towers:
     for array, deviation in zip(drawn, _FIRST_DEVIATIONS, strict=True):
         array[:] = random.standard_normal(array.shape, np.float32) * deviation
     return Towers(hashed, turns, hidden, projection, replies)
+
+
+class _Batch(NamedTuple):
+    """Some histories, and the replies that compete to follow them."""
+
+    turns: np.ndarray
+    parts: Bags  # of each history, over `turns`
+    replies: np.ndarray  # turns
+    keys: np.ndarray  # of the replies
+    log_counts: np.ndarray  # of the replies that each one stands for
+    right: np.ndarray  # each history's own reply
+    unfair: tuple[np.ndarray, np.ndarray]  # the pairs of history and reply that are not compared
 
 
 class _Learner:
@@ -91,15 +106,39 @@ class _Learner:
         )
         self._layers = _Layer(towers.hidden_layer), _Layer(towers.projection)
 
-    def step(self, batch: np.ndarray, pace: float) -> None:
-        towers, stimuli = self._towers, self._answers.turns[batch] - 1
+    def prepare(self, rows: np.ndarray) -> _Batch:
+        """The batch of these answers. It does not depend on the weights."""
+        answers, stimuli = self._answers, self._answers.turns[rows] - 1
         depths = np.minimum(self._index.depths[stimuli], REACH - 1).astype(np.int64)
         read, last = turns_to_read(stimuli, depths)
-        turn_bags = towers.bags(self._index.turns, read)
+        running = np.concatenate([self._negatives, rows])
+        keys, firsts, places = np.unique(answers.keys[running], return_index=True, return_inverse=True)
+        replies, counts, right = running[firsts], answers.counts(keys), places[len(self._negatives) :]
+
+        # A sampled reply stands for others as rare, by its chance of being in a batch.
+        sampled = np.flatnonzero(firsts >= len(self._negatives))
+        stands_for = counts * (len(rows) / len(answers))
+        stands_for[sampled] /= -np.expm1(-stands_for[sampled])
+        # But not if it was said nearby: it then shares the history's topic.
+        is_nearby = np.abs(rows[:, None] - replies[sampled]) < _SPAN
+        histories, nearby = np.divmod(np.flatnonzero(is_nearby), len(sampled))
+        is_other = right[histories] != sampled[nearby]
+        return _Batch(
+            read,
+            history_parts(last, depths),
+            answers.turns[replies],
+            recurring(keys, counts),
+            np.log(stands_for).astype(np.float32),
+            right,
+            (histories[is_other], sampled[nearby[is_other]]),
+        )
+
+    def step(self, batch: _Batch, pace: float) -> None:
+        towers = self._towers
+        turn_bags = towers.bags(self._index.turns, batch.turns)
         drop_out(turn_bags, _DROPOUT, self._random)
         turns = np.tanh(summed(turn_bags, towers.turn_vectors))
-        part_bags = history_parts(last, depths)
-        parts = summed(part_bags, turns).reshape(len(batch), -1)
+        parts = summed(batch.parts, turns).reshape(len(batch.right), -1)
         hidden = np.maximum(parts @ towers.hidden_layer[:-1] + towers.hidden_layer[-1], 0)
 
         wanted_gradient = self._match(batch, hidden @ towers.projection, pace)
@@ -107,32 +146,20 @@ class _Learner:
         hidden_gradient = wanted_gradient @ towers.projection.T * (hidden > 0)
         parts_gradient = hidden_gradient @ towers.hidden_layer[:-1].T
         turns_gradient = np.zeros_like(turns)
-        spread(part_bags, parts_gradient.reshape(-1, turns.shape[1]), turns_gradient)
+        spread(batch.parts, parts_gradient.reshape(-1, turns.shape[1]), turns_gradient)
         self._turn_table.descend(turn_bags, turns_gradient * (1 - turns * turns), pace)
         self._layers[0].descend(np.vstack([parts.T @ hidden_gradient, hidden_gradient.sum(axis=0)]), pace)
         self._layers[1].descend(hidden.T @ wanted_gradient, pace)
 
-    def _match(self, batch: np.ndarray, wanted: np.ndarray, pace: float) -> np.ndarray:
+    def _match(self, batch: _Batch, wanted: np.ndarray, pace: float) -> np.ndarray:
         """Train the reply tower to tell each history's reply from the others. The gradient of `wanted`."""
-        answers, running = self._answers, np.concatenate([self._negatives, batch])
-        keys, firsts, places = np.unique(answers.keys[running], return_index=True, return_inverse=True)
-        replies, counts, right = running[firsts], answers.counts(keys), places[len(self._negatives) :]
-        bags = self._towers.bags(self._index.turns, answers.turns[replies], recurring(keys, counts))
+        bags = self._towers.bags(self._index.turns, batch.replies, batch.keys)
         vectors = summed(bags, self._towers.reply_vectors)
         scores = wanted @ vectors.T
-
-        # A sampled reply stands for others as rare, by its chance of being in a batch.
-        sampled = np.flatnonzero(firsts >= len(self._negatives))
-        stands_for = counts * (len(batch) / len(answers))
-        stands_for[sampled] /= -np.expm1(-stands_for[sampled])
-        scores += np.log(stands_for).astype(np.float32)
-        # But not if it was said nearby: it then shares the history's topic.
-        is_nearby = np.abs(batch[:, None] - replies[sampled]) < _SPAN
-        histories, unfair = np.nonzero(is_nearby & (right[:, None] != sampled))
-        scores[histories, sampled[unfair]] = -np.inf
-
+        scores += batch.log_counts
+        scores[batch.unfair] = -np.inf
         errors = softmax(scores)
-        errors[np.arange(len(batch)), right] -= 1
+        errors[np.arange(len(wanted)), batch.right] -= 1
         self._reply_table.descend(bags, errors.T @ wanted, pace)
         return errors @ vectors
 
@@ -166,15 +193,21 @@ def _spans(answers: Answers) -> Ragged:
     return Ragged(learned, np.append(np.flatnonzero(np.diff(starts, prepend=-1)), len(learned)))
 
 
-def _batches(spans: Ragged, examples: int, random: np.random.Generator) -> Iterator[tuple[np.ndarray, float]]:
-    """Each batch, with a factor on the learning rates that falls to zero over the last part."""
+def _batches(
+    spans: Ragged, examples: int, random: np.random.Generator
+) -> Iterator[list[tuple[np.ndarray, float]]]:
+    """A few at a time, each with a factor on the learning rates that falls to zero over the last part."""
     remaining, size = examples, min(max(len(spans.values) // _STEPS_AN_EPOCH, _LEAST_BATCH), _MOST_BATCH)
     while remaining:
         epoch = spans.take(random.permutation(spans.rows)).values[:remaining]
-        for start in range(0, len(epoch), size):
-            batch = epoch[start : start + size]
-            yield batch, min(1.0, remaining / examples / _SLOWING_SHARE)
-            remaining -= len(batch)
+        batches = [
+            (epoch[start : start + size], min(1.0, (remaining - start) / examples / _SLOWING_SHARE))
+            for start in range(0, len(epoch), size)
+        ]
+        yield from (
+            batches[at : at + _PREPARED_TOGETHER] for at in range(0, len(batches), _PREPARED_TOGETHER)
+        )
+        remaining -= len(epoch)
 
 
 def _with_background(
