@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -97,35 +97,36 @@ def _write_sifted(survey: Path, counts: Path, screening: Screening, out: Path) -
 
 def write_shard(conversations: Sequence[Kept], out: Path) -> None:
     spellings: dict[str, int] = defaultdict(count().__next__)
-    rows: list[list[int]] = []
-    answers: list[tuple[int, str, bool]] = []
-    stored = cache(lambda template: (template, True) if has_slots(template) else (unfilled(template), False))
-    for each in conversations:
-        for position, template in each.answers.items():
-            text, is_template = stored(template)
-            answers.append((len(rows) + position, text, is_template))
-        rows += [[*map(spellings.__getitem__, tokens)] for tokens in each.turns]
-
-    words = Ragged.from_rows(rows)
-    words.save(out, "turns")
+    rows = [tokens for each in conversations for tokens in each.turns]
+    words = np.fromiter(map(spellings.__getitem__, chain.from_iterable(rows)), np.int32)
+    turns = Ragged(words, offsets_of([*map(len, rows)]))
+    turns.save(out, "turns")
     save_json(out, "spellings", list(spellings))
-    save_array(out, "uses", _count_uses(words, list(spellings)))
+    save_array(out, "uses", _count_uses(turns, list(spellings)))
+    starts = offsets_of([len(each.turns) for each in conversations])
+    save_array(out, "conversations", starts)
     save_json(out, "files", [each.file for each in conversations])
-    save_array(out, "conversations", offsets_of([len(each.turns) for each in conversations]))
     Ragged.from_texts(each.id for each in conversations).save(out, "conversation_ids")
-    texts = Ragged.from_texts(text for _, text, _ in answers)
-    texts.save(out, "answers")
-    save_array(out, "answer_turns", np.array([turn for turn, _, _ in answers], np.int64))
-    key_of = cache(wording_key)
-    save_array(out, "answer_keys", np.array([key_of(text) for _, text, _ in answers], np.int64))
-    save_array(
-        out,
-        "answer_spellings",
-        np.array([crc32(texts.row(row).data) for row in range(texts.rows)], np.uint32),
-    )
-    checksums = [each.checksums.get(position, 0) for each in conversations for position in each.answers]
+    answer_turns = [
+        start + at for start, each in zip(starts.tolist(), conversations, strict=False) for at in each.answers
+    ]
+    save_array(out, "answer_turns", np.array(answer_turns, np.int64))
+    checksums = [each.checksums.get(at, 0) for each in conversations for at in each.answers]
     save_array(out, "answer_checksums", np.array(checksums, np.uint8))
-    save_array(out, "is_template", np.array([is_template for _, _, is_template in answers], np.bool_))
+    _write_answers([template for each in conversations for template in each.answers.values()], out)
+
+
+def _write_answers(templates: list[str], out: Path) -> None:
+    """Answers recur, so each distinct one is described once."""
+    distinct: dict[str, int] = defaultdict(count().__next__)
+    rows = np.array([distinct[template] for template in templates], np.int64)
+    is_template = [*map(has_slots, distinct)]
+    texts = [each if slotted else unfilled(each) for each, slotted in zip(distinct, is_template, strict=True)]
+    spellings = [crc32(text.encode(errors="replace")) for text in texts]
+    Ragged.from_texts(texts).take(rows).save(out, "answers")
+    save_array(out, "answer_keys", np.array([*map(wording_key, texts)], np.int64)[rows])
+    save_array(out, "answer_spellings", np.array(spellings, np.uint32)[rows])
+    save_array(out, "is_template", np.array(is_template, np.bool_)[rows])
 
 
 def _count_uses(turns: Ragged, spellings: list[str]) -> np.ndarray:

@@ -63,11 +63,11 @@ def survey_logs(conversations: Iterable[Conversation], screening: Screening, wor
     return Surveys(shards, workspace.stage(stage_name("counts", *(shard.name for shard in shards)), merge))
 
 
-def sift_shard(shard: Path, counts: Path, screening: Screening) -> Iterator[tuple[Outline, Sifted]]:
+def sift_shard(shard: Path, counts: Path, screening: Screening) -> list[tuple[Outline, Sifted]]:
     survey, edits = Survey.load(shard, screening.language), screening.edits
     allowed = (wording_key(sentence) for text in edits.allow for sentence in split_sentences(text))
     sieve = Sieve(survey, Counts(shard, counts), {*edits.approved, *allowed}, set(edits.blocked))
-    return ((outline, sieve.sift(outline, screening.kind)) for outline in survey.conversations)
+    return sieve.sift(screening.kind)
 
 
 def stage_name(step: str, *inputs: object) -> str:
@@ -79,10 +79,11 @@ def stage_name(step: str, *inputs: object) -> str:
 def _batches(conversations: Iterable[Conversation], speakers: Sequence[str]) -> Iterator[bytes]:
     batch, characters = [], 0
     for number, each in enumerate(conversations):
-        turns = [(turn.speaker, turn.text, turn.role) for turn in each.turns]
+        texts = [turn.text for turn in each.turns]
+        columns = [turn.speaker for turn in each.turns], texts, [turn.role for turn in each.turns]
         replies = list(each.reply_positions(speakers))
-        batch.append((number, replies, str(each.id), turns, each.file, each.inherited, each.customer))
-        characters += sum(len(turn.text.encode(errors="replace")) + 1 for turn in each.turns)
+        batch.append((number, replies, str(each.id), columns, each.file, each.inherited, each.customer))
+        characters += len("".join(texts).encode(errors="replace")) + len(texts)
         if characters >= SHARD_CHARACTERS:
             yield _encoded(batch)
             batch, characters = [], 0
@@ -90,8 +91,10 @@ def _batches(conversations: Iterable[Conversation], speakers: Sequence[str]) -> 
 
 
 def _encoded(batch: object) -> bytes:
-    """Half of a surrogate pair, which no file can hold, becomes a question mark."""
-    return json.dumps(batch, ensure_ascii=False).encode(errors="replace")
+    try:
+        return orjson.dumps(batch)
+    except orjson.JSONEncodeError:  # half of a surrogate pair, which no file can hold, becomes "?"
+        return json.dumps(batch, ensure_ascii=False).encode(errors="replace")
 
 
 def _survey(folder: Path, screening: Screening, batch: bytes) -> Path:
@@ -103,8 +106,8 @@ def _survey(folder: Path, screening: Screening, batch: bytes) -> Path:
 @without_collecting()
 def _write_survey(language: str, allow: tuple[str, ...], may_be_chat: bool, batch: bytes, out: Path) -> None:
     numbered = [
-        (number, Conversation(id_, tuple(Turn(*turn) for turn in turns), file, inherited, customer), replies)
-        for number, replies, id_, turns, file, inherited, customer in orjson.loads(batch)
+        (number, Conversation(id_, tuple(map(Turn, *columns)), file, inherited, customer), replies)
+        for number, replies, id_, columns, file, inherited, customer in orjson.loads(batch)
     ]
     redacted = write_survey(numbered, Screen(language, allow), may_be_chat, out)
     speakers = Counter(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from rejoinder.conversation import Conversation, Turn
+from rejoinder.conversation import Conversation
 from rejoinder.lang.privacy_rules import ACCOUNT, EMAIL, PHONE
 from rejoinder.privacy.models import OPENING, odds, opening_features
 from rejoinder.privacy.names import speaker_names
@@ -64,10 +64,12 @@ def _is_personal(speaker: str) -> bool:
 
 def chat_odds(conversation: Conversation) -> float:
     """The log odds that it is among friends."""
-    if conversation.customer or any(map(_is_at_a_desk, conversation.turns[:OPENING])):
+    opening = conversation.turns[:OPENING]
+    if conversation.customer or any(turn.role or _is_at_a_desk(turn.speaker) for turn in opening):
         return _NEVER_CHAT
-    return odds("chat", opening_features([turn.text for turn in conversation.turns[:OPENING]]))
+    return odds("chat", opening_features([turn.text for turn in opening]))
 
 
-def _is_at_a_desk(turn: Turn) -> bool:
-    return bool(turn.role) or not _SERVICE_SPEAKERS.isdisjoint(re.findall(r"[^\W\d_]+", turn.speaker.lower()))
+@lru_cache(maxsize=1024)
+def _is_at_a_desk(speaker: str) -> bool:
+    return not _SERVICE_SPEAKERS.isdisjoint(re.findall(r"[^\W\d_]+", speaker.lower()))

@@ -6,7 +6,6 @@ few customers have, or the owner approved it.
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from functools import cache
 
 from rejoinder.lang.privacy_rules import CARD, DURATION, NAME, REDACTED, SECRET
 from rejoinder.privacy.counts import Counts
@@ -97,12 +96,13 @@ def _endings(tokens: Sequence[str]) -> list[tuple[str, Word]]:
 class Generality:
     def __init__(self, counts: Counts, tokenise: Tokenise, approved: Container[int]) -> None:
         self._counts, self._tokenise, self._approved = counts, tokenise, approved
-        self.is_shared = is_shared = cache(lambda counted: counts[counted] >= SEVERAL)
+        self.is_shared = is_shared = remembering(lambda counted: counts[counted] >= SEVERAL)
         # Several customers may be called Sarah, and it is still each one's name.
-        self._is_common = cache(lambda counted: is_shared(counted) and name_class(counted) != COMMON)
+        self._is_common = remembering(lambda counted: is_shared(counted) and name_class(counted) != COMMON)
+        self._copies = remembering(lambda template: counts[_copy_key(template)])
 
     def customers(self, sentence: Sentence) -> int:
-        return max(self._counts[_copy_key(form)] for form in (sentence.literal, sentence.template) if form)
+        return max(self._copies(form) for form in (sentence.literal, sentence.template) if form)
 
     def is_approved(self, sentence: Sentence) -> bool:
         """Whoever it greets."""
@@ -126,7 +126,7 @@ class Generality:
         has_slots = sentence.template and (sentence.is_question or not is_a_rule)
         template = sentence.template if has_slots else sentence.literal
         fixed = [each for each in sentence.mentions if not (has_slots and each.slot)]
-        copies = self._counts[_copy_key(template)]
+        copies = self._copies(template)
         if copies >= (MANY if log_odds > SURELY_PARTICULAR else SEVERAL):
             varying = self._varying(sentence, copies, fixed, log_odds)
             if varying is not None:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from rejoinder.lang.privacy_rules import DURATION, MONEY, Rule
+from rejoinder.lang.privacy_rules import DURATION, MONEY, REDACTED, Rule
 from rejoinder.privacy.models import (
     ASKED_GENERALLY,
     IN_A_CASE,
@@ -15,7 +16,7 @@ from rejoinder.privacy.models import (
     SURELY_PLAIN,
 )
 from rejoinder.privacy.passage import PLACE
-from rejoinder.privacy.patterns import Line, either, lazy, listed
+from rejoinder.privacy.patterns import either, lazy, listed, narrowed, remembered
 from rejoinder.privacy.screen import FIGURES, Mention, Sentence
 from rejoinder.privacy.words import (
     EITHER,
@@ -54,7 +55,8 @@ class Verdict(NamedTuple):
     is_about_a_thing: bool = False  # it gives the price or size of something that anyone could ask about
 
 
-class OneOff(NamedTuple):
+@dataclass
+class OneOff:
     sentence: Sentence
     words: list[Word]  # but for grammar words
     lone: list[Word]  # those that few customers have
@@ -62,11 +64,11 @@ class OneOff(NamedTuple):
     rare: list[Mention]  # those that few customers were given
     is_to_someone: bool  # it has a "you", an "I" or the like
 
-    @property
+    @remembered
     def uncommon(self) -> list[Word]:
         return [word for word in self.lone if word.stem not in desk_words()]
 
-    @property
+    @remembered
     def has_figure(self) -> bool:
         return any(each.kind in FIGURES and each.kind != DURATION for each in self.rare)
 
@@ -80,10 +82,10 @@ class OneOff(NamedTuple):
     def describes_a_thing(self) -> bool:
         return self.is_a_fact and self.sentence.follows_a_thing and not self.describes_a_person
 
-    @property
+    @remembered
     def describes_a_person(self) -> bool:
         """As "since you're away" does, and "if you're away" does not."""
-        return bool(_OF_A_PERSON.regex.search(Line(self.sentence.frame).lower))
+        return bool(_OF_A_PERSON.regex.search(narrowed(self.sentence.frame.replace(REDACTED, "")).lower()))
 
     @property
     def is_a_personal_wish(self) -> bool:
@@ -119,7 +121,7 @@ class OneOff(NamedTuple):
 
     def reason(self, log_odds: float) -> str | None:
         """Why the model holds it, if it does."""
-        if self.is_a_personal_wish:
+        if self.lone and self.is_a_personal_wish:
             return PERSONAL
         if log_odds < self.bar:
             return None

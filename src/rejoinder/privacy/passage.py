@@ -34,7 +34,7 @@ _BEFORE_END, _BEFORE_DOUBT = lazy(either("BEFORE_END")), lazy(either("BEFORE_DOU
 _AFTER_DOUBT, _DOCTOR = lazy(either("AFTER_DOUBT")), lazy(either("DOCTOR"))
 _ASKS_OWN, _ASKS_GENERAL = lazy(either("ASKS_OWN")), lazy(either("ASKS_GENERAL"))
 _PROPER_NOUN = lazy(either("PROPER_NOUN"))
-_SENTENCE_END = lazy(rf"(?=[.!?\n。]){either('SENTENCE_END')}")
+_SENTENCE_END = lazy(either("SENTENCE_END"))
 LEANING = lazy(either("LEANING"))  # the start of a sentence that depends on the one before it
 LIST_MARKER = lazy(r"(?m)^ {0,12}(?:[0-9]{1,2}[.)] |[-*•] |・)")
 _BARE_NUMBER = lazy(
@@ -107,7 +107,9 @@ class Passage:
         """Its amounts, times, days and counts, in order."""
         if not (matches := _VALUES.matches(self.line)):
             return []
-        markers = [match.span() for match in LIST_MARKER.regex.finditer(self.line.plain)]
+        plain = self.line.plain
+        may_be_listed = "\n" in plain or not plain[0].isalpha()
+        markers = [match.span() for match in LIST_MARKER.regex.finditer(plain)] if may_be_listed else []
         taken, values = Cover(self.line, [*self.details, *markers]), []
         for rule, match in matches:
             start, end = found_by(match)

@@ -52,6 +52,11 @@ class Span(NamedTuple):
     kind: str
 
 
+def narrowed(text: str) -> str:
+    """With ASCII in place of full-width characters, curly quotes, dashes and special spaces."""
+    return text if text.isascii() else _UNPLAIN.sub(lambda run: run[0].translate(_PLAIN), text)
+
+
 class Line:
     """A turn's text in the forms that patterns read. All have the same length."""
 
@@ -67,7 +72,7 @@ class Line:
                 cues.update(marks.decode())
         else:
             self.text = text.replace(REDACTED, "")
-            self.plain = _UNPLAIN.sub(lambda run: run[0].translate(_PLAIN), self.text)
+            self.plain = narrowed(self.text)
             self.lower = lower = self.plain.lower()
             cues = {NOT_ASCII, *lower, *LATIN_WORD.findall(lower)}
             encoded = lower.encode(errors="ignore")

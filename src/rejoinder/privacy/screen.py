@@ -59,10 +59,7 @@ class Sentence(NamedTuple):
     asked: str = ""  # what the turns before it say of it: a feature
     is_hiding: bool = False  # its turn or the one before speaks of a password or an address
     follows_a_thing: bool = False  # it answers a general question, and the customer has named some thing
-
-    @property
-    def is_question(self) -> bool:
-        return bool(_QUESTION.regex.search(self.text.replace("？", "?")))
+    is_question: bool = False
 
 
 class ReadTurn(NamedTuple):
@@ -262,7 +259,8 @@ def _between(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
 def _reply_sentence(redacted: str, text: str, offset: int, reply: _Reply) -> Sentence:
     first, last = (bisect_left(reply.slots, ((edge,),)) for edge in (offset, offset + len(text)))
     slots, allowed = reply.slots[first:last], _between(reply.allowed, offset, offset + len(text))
-    setting = reply.asked, reply.is_hiding, reply.follows_a_thing
+    is_question = bool(_QUESTION.regex.search(text.replace("？", "?")))
+    setting = reply.asked, reply.is_hiding, reply.follows_a_thing, is_question
     if not (slots or allowed):
         return Sentence(redacted, text, templates.drafted(text, ()), "", _unlisted(text), (), *setting)
 
@@ -276,14 +274,14 @@ def _reply_sentence(redacted: str, text: str, offset: int, reply: _Reply) -> Sen
     # Names are dropped where the sentence can spare them. The others are mentions like any other.
     people = [value for value, slot in slots if value.kind in (NAME, DOCTOR) and not slot]
     choices = [people, [value for value in people if value.kind == NAME], []]
-    names = next(choice for choice in choices if draft(choice) is not None)
+    names, literal = next((names, form) for names in choices if (form := draft(names)) is not None)
     kept = [(value, slot) for value, slot in slots if value not in names]
     filled = [(value, slot) for value, slot in kept if slot]
     frame = draft(names, [*((value, _GAP) for value, _ in kept), *((span, _GAP) for span in allowed)]) or ""
     return Sentence(
         redacted,
         text,
-        draft(names) or "",
+        literal,
         (draft(names, filled) or "") if filled else "",
         _unlisted(templates.unfilled(frame).replace(_GAP, REDACTED)),
         tuple(Mention(value.kind, value.key, slot or "", _is_date(value)) for value, slot in kept),

@@ -58,13 +58,40 @@ def runs_of(sentences: int) -> Iterator[range]:
 
 
 class Sieve:
+    """Sifts one shard. Each step runs over all of it in turn, which keeps the step's tables in the cache."""
+
     def __init__(self, survey: Survey, counts: Counts, approved: Set[int], blocked: Set[int]) -> None:
-        self._sentences, self._tokens = survey.sentences, survey.tokens
+        self._outlines, self._sentences, self._tokenise = (
+            survey.conversations,
+            survey.sentences,
+            survey.tokens.__getitem__,
+        )
         self._counts, self._blocked = counts, blocked
-        self._rule = Generality(counts, survey.tokens.__getitem__, approved)
-        # Not `cache` around methods, whose cycles would keep the whole shard alive.
-        self._verdicts: dict[tuple[int, Kind], Verdict] = {}
-        self._contexts: dict[tuple[int, Kind, frozenset[str]], list[str]] = {}
+        self._rule = Generality(counts, self._tokenise, approved)
+        self._verdicts: dict[tuple[int, Kind], Verdict] = {}  # of each sentence, wherever it stands
+
+    def sift(self, kind: Kind | None = None) -> list[tuple[Outline, Sifted]]:
+        """Without a `kind`, each conversation's is told from its file."""
+        pairs = [
+            (
+                outline,
+                Sifted(
+                    kind or self.kind_of(outline), self._masked_id(outline), [], {}, {}, {}, [], {}, set()
+                ),
+            )
+            for outline in self._outlines
+        ]
+        in_replies = dict.fromkeys(
+            (number, sifted.kind)
+            for outline, sifted in pairs
+            for at in outline.replies
+            for number in outline.turns[at]
+        )
+        self._verdicts = {key: self._decide(*key) for key in in_replies}
+        said = [{at: self._reply(outline, at, sifted) for at in outline.replies} for outline, sifted in pairs]
+        for (outline, sifted), its_replies in zip(pairs, said, strict=True):
+            self._keep_tokens(outline, sifted, its_replies)
+        return pairs
 
     def kind_of(self, outline: Outline) -> Kind:
         """Chat only if most of its file surely is, and it could be."""
@@ -73,19 +100,19 @@ class Sieve:
             return "chat" if outline.is_surely_chat else "customers"
         return "chat" if outline.chat_odds > NOT_CHAT and friends >= _MOSTLY_CHAT * everyone else "customers"
 
-    def sift(self, outline: Outline, kind: Kind | None = None) -> Sifted:
-        id_ = masked(
+    def _masked_id(self, outline: Outline) -> str:
+        return masked(
             outline.id, lambda word: word in outline.id_words and not self._rule.is_shared(word_of(word).stem)
         )
-        sifted = Sifted(kind or self.kind_of(outline), id_, [], {}, {}, {}, [], {}, set())
-        said = {position: self._reply(outline, position, sifted) for position in outline.replies}
+
+    def _keep_tokens(self, outline: Outline, sifted: Sifted, said: dict[int, list[str]]) -> None:
         for position, numbers in enumerate(outline.turns):
             tokens: list[str] = []
             if position in sifted.answers or (
                 position in said and not self._is_context(outline, position, sifted)
             ):
                 for template in said[position]:
-                    tokens += self._tokens[templates.unfilled(template)]
+                    tokens += self._tokenise(templates.unfilled(template))
             else:
                 blocked = self._blocked_in(numbers) if self._blocked else ()
                 usual = self._usual_words(outline, position + 1, sifted) if position + 1 in said else _NONE
@@ -95,9 +122,10 @@ class Sieve:
             sifted.turns.append(tokens or [REDACTED] * bool(numbers))
         for position in sifted.answers | sifted.drafts:
             if REDACTED in sifted.turns[position - 1]:
-                asked = (self._tokens[self._sentences[each].redacted] for each in outline.turns[position - 1])
+                asked = (
+                    self._tokenise(self._sentences[each].redacted) for each in outline.turns[position - 1]
+                )
                 sifted.checksums[position] = checksum_of(chain.from_iterable(asked))
-        return sifted
 
     def _usual_words(self, outline: Outline, reply: int, sifted: Sifted) -> frozenset[str]:
         """The stems that the turn before a reply may keep, although few customers have them."""
@@ -122,7 +150,7 @@ class Sieve:
         if reasons:
             said = remainder(said, [bool(verdict.reason) for verdict in verdicts])
         answer = "".join(said).strip()
-        if answer and is_a_reply and (not reasons or stands_alone(said, self._tokens.__getitem__)):
+        if answer and is_a_reply and (not reasons or stands_alone(said, self._tokenise)):
             sifted.answers[position] = answer
         elif any(self._sentences[number].text.strip() for number in numbers):
             sifted.withheld[position] = reasons[0] if reasons else NAME
@@ -152,8 +180,7 @@ class Sieve:
         return draft if any(map(templates.blanks_in, draft)) else []
 
     def _in_place(self, outline: Outline, position: int, number: int, sifted: Sifted) -> Verdict:
-        if (verdict := self._verdicts.get((number, sifted.kind))) is None:
-            verdict = self._verdicts[number, sifted.kind] = self._decide(number, sifted.kind)
+        verdict = self._verdicts[number, sifted.kind]
         if verdict.confided and self._said_before(verdict.confided, outline, position):
             verdict = Verdict(verdict.template, PERSONAL)
         if verdict.reason is None:
@@ -187,22 +214,17 @@ class Sieve:
 
     def _context(self, number: int, sifted: Sifted, usual: frozenset[str]) -> list[str]:
         """The tokens of a sentence that is kept only to find replies by."""
-        key = number, sifted.kind, usual
-        if key in self._contexts and not sifted.named:
-            return self._contexts[key]
-        tokens = self._tokens[self._sentences[number].redacted]
+        tokens = self._tokenise(self._sentences[number].redacted)
         if sifted.kind == "public":
             return tokens
         is_chat = sifted.kind == "chat"
         kept = self._rule.kept_among_friends(tokens) if is_chat else self._rule.kept_as_context(tokens, usual)
-        if sifted.named:
-            kept = [
-                stays or word_of(token).stem in sifted.named
-                for token, stays in zip(tokens, kept, strict=True)
-            ]
-        if not all(kept):
-            tokens = [token if stays else REDACTED for token, stays in zip(tokens, kept, strict=True)]
-        return tokens if sifted.named else self._contexts.setdefault(key, tokens)
+        if all(kept):
+            return tokens
+        return [
+            token if stays or word_of(token).stem in sifted.named else REDACTED
+            for token, stays in zip(tokens, kept, strict=True)
+        ]
 
     def _blocked_in(self, numbers: list[int], said: Sequence[str] = ()) -> set[int]:
         written = [self._sentences[number].text or self._sentences[number].redacted for number in numbers]

@@ -1,12 +1,12 @@
 """The first pass over a shard of conversations: their sentences, and which customers have what."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import count
+from functools import lru_cache, partial
+from itertools import chain, count, filterfalse
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -18,9 +18,11 @@ from rejoinder.privacy.generality import SEVERAL, sentence_keys
 from rejoinder.privacy.labels import masked, words_in
 from rejoinder.privacy.names import speaker_names
 from rejoinder.privacy.screen import Mention, Screen, Sentence
-from rejoinder.privacy.words import counted_as
+from rejoinder.privacy.words import counted_as, remembering
 
 _MENTIONS = Sentence._fields.index("mentions")
+# One object for each spelling is hashed and freed once. Unlike `sys.intern`, this forgets.
+_interned = remembering(str)
 
 
 class Outline(NamedTuple):
@@ -51,7 +53,7 @@ class Tokens(dict[str, list[str]]):
         self._tokenise = get_language(language_code).tokenise
 
     def __missing__(self, text: str) -> list[str]:
-        self[text] = tokens = self._tokenise(text)
+        self[text] = tokens = [*map(_interned, self._tokenise(text))]
         return tokens
 
 
@@ -65,85 +67,92 @@ class Survey:
 
     @classmethod
     def load(cls, folder: Path, language_code: str) -> "Survey":
-        tokens, sentences, conversations = orjson.loads((folder / "survey.json").read_bytes())
-        survey = cls(Tokens(language_code), conversations=[*map(Outline._make, conversations)])
-        survey.tokens.update(tokens)
-        for sentence in sentences:
-            sentence[_MENTIONS] = tuple(map(Mention._make, sentence[_MENTIONS]))
-        survey.sentences += map(Sentence._make, sentences)
-        return survey
+        texts, spaced, sentences, conversations = orjson.loads((folder / "survey.json").read_bytes())
+        tokens = Tokens(language_code)
+        tokens.update(zip(texts, [[*map(_interned, each.split())] for each in spaced], strict=True))
+        return cls(tokens, [*map(_loaded, sentences)], [*map(Outline._make, conversations)])
 
     def save(self, folder: Path) -> None:
-        parts = [self.tokens, self.sentences, self.conversations]
+        sentences = [each if each.text or not each.redacted else each.redacted for each in self.sentences]
+        parts = [[*self.tokens], [*map(" ".join, self.tokens.values())], sentences, self.conversations]
         (folder / "survey.json").write_bytes(orjson.dumps(parts, default=tuple))
 
 
+def _loaded(saved: str | list[Any]) -> Sentence:
+    if isinstance(saved, str):
+        return Sentence(saved)
+    saved[_MENTIONS] = tuple(map(Mention._make, saved[_MENTIONS]))
+    return Sentence._make(saved)
+
+
 def write_survey(
-    numbered: Iterable[tuple[int, Conversation, list[int]]], screen: Screen, may_be_chat: bool, out: Path
+    numbered: Sequence[tuple[int, Conversation, list[int]]], screen: Screen, may_be_chat: bool, out: Path
 ) -> Counter[str]:
     """Survey conversations, each with its number and its replies' positions. Returns what was redacted."""
     survey = Survey(Tokens(screen.language_code))
-    tokenise = survey.tokens.__getitem__
     numbers: dict[Sentence, int] = defaultdict(count().__next__)
-    customers: dict[str, set[int]] = defaultdict(set)
-    shared: set[str] = set()  # words that need no more counting
+    having: dict[int, set[int]] = defaultdict(set)  # the customers of each sentence, by its number
+    in_file: dict[str, set[int]] = defaultdict(set)  # conversations, by `Outline.file_keys`
     redacted: Counter[str] = Counter()
-
-    @cache  # canned turns recur
-    def noted(sentences: tuple[Sentence, ...]) -> tuple[list[int], list[str], list[str]]:
-        """A turn's sentences by number, its words, and its other keys."""
-        turn: list[int] = []
-        words: list[str] = []
-        keys: list[str] = []
-        for each in sentences:
-            turn.append(numbers[each])
-            words += counted_as(tokenise(each.redacted))
-            keys += sentence_keys(each, tokenise) if each.literal else ()
-        return turn, words, keys
-
-    for number, conversation, replies in numbered:
-        odds = chat_odds(conversation)
+    all_odds = [chat_odds(conversation) for _, conversation, _ in numbered]
+    for (number, conversation, replies), odds in zip(numbered, all_odds, strict=True):
         turns = list(screen.read(conversation, set(replies), may_be_chat and odds > SURELY_CHAT))
         passages = [turn.passage for turn in turns]
         theirs = customer_speakers(conversation, replies, passages)
         customer = key_of(customer_of(conversation, theirs, passages))
-        words: set[str] = set()
-        notes = [noted(turn.sentences) for turn in turns]
-        for _, turn_words, keys in notes[conversation.inherited :]:
-            words.update(turn_words)
-            for key in keys:
-                customers[key].add(customer)
-        for word in words - shared:
-            customers[word].add(customer)
-            if len(customers[word]) == SEVERAL:
-                shared.add(word)
-        redacted.update([kind for turn in turns[conversation.inherited :] for kind in turn.kinds])
         outline = Outline(
             conversation.id,
             conversation.file,
             *_labels(conversation),
             odds,
-            [turn for turn, _, _ in notes],
+            [[*map(numbers.__getitem__, turn.sentences)] for turn in turns],
             replies,
             [turn.speaker in theirs for turn in conversation.turns],
         )
+        for sentence in chain.from_iterable(outline.turns[conversation.inherited :]):
+            having[sentence].add(customer)
+        redacted.update([kind for turn in turns[conversation.inherited :] for kind in turn.kinds])
         for key in outline.file_keys()[: 1 + outline.is_surely_chat]:
-            customers[key].add(number)
+            in_file[key].add(number)
         survey.conversations.append(outline)
     survey.sentences = list(numbers)
+    save_customers(in_file | _customers_by_key(survey, having), out)
     survey.save(out)
-    save_customers(customers, out)
     return redacted
 
 
+def _customers_by_key(survey: Survey, having: Mapping[int, set[int]]) -> dict[str, set[int]]:
+    """From the customers of each sentence to those of each word, and of each of a reply's other keys."""
+    customers: dict[str, set[int]] = defaultdict(set)
+    shared: set[str] = set()  # words that need no more counting
+    for number, theirs in having.items():
+        for word in filterfalse(
+            shared.__contains__, counted_as(survey.tokens[survey.sentences[number].redacted])
+        ):
+            customers[word] |= theirs
+            if len(customers[word]) >= SEVERAL:
+                shared.add(word)
+    for number, theirs in having.items():
+        if survey.sentences[number].literal:
+            for key in sentence_keys(survey.sentences[number], survey.tokens.__getitem__):
+                customers[key] |= theirs
+    return customers
+
+
 def _labels(conversation: Conversation) -> tuple[list[str], str]:
-    def is_a_speaker(word: str) -> bool:
-        speakers = {turn.speaker for turn in conversation.turns if turn.role != "assistant"}
-        return any(name in word for each in speakers for name in speaker_names(each, False))
+    """The words of its id that the conversation has too, and its file's name without its speakers' names."""
+    speakers = {turn.speaker for turn in conversation.turns if turn.role != "assistant"}
+    names = frozenset(name for speaker in speakers for name in speaker_names(speaker, False))
+    said = "\n".join([turn.text for turn in conversation.turns]).lower()
+    id_words = [word for word in words_in(conversation.id) if word in said or _holds_any(names, word)]
+    return id_words, _masked_file(conversation.file, names)
 
-    def is_in_it(word: str) -> bool:
-        return is_a_speaker(word) or any(word in turn.text.lower() for turn in conversation.turns)
 
-    file = Path(conversation.file).name
-    id_words = list(filter(is_in_it, words_in(conversation.id)))
-    return id_words, conversation.file.removesuffix(file) + masked(file, is_a_speaker)
+@lru_cache(maxsize=1024)
+def _masked_file(path: str, names: frozenset[str]) -> str:
+    file = Path(path).name
+    return path.removesuffix(file) + masked(file, partial(_holds_any, names))
+
+
+def _holds_any(names: frozenset[str], word: str) -> bool:
+    return any(name in word for name in names)

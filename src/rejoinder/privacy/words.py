@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import REDACTED
-from rejoinder.privacy.patterns import Found, Line, listed, of_languages, table
+from rejoinder.privacy.patterns import Found, Line, listed, narrowed, of_languages, table
 
 COMMON = "common"  # a frequent given name; in Japanese, any name that is not also a word
 RARE = "rare"  # any other given name
@@ -69,7 +69,7 @@ class Word(NamedTuple):
 
 @remembering
 def word_of(token: str) -> Word:
-    lower = token.lower() if token.isascii() or REDACTED in token else Line(token).lower
+    lower = token.lower() if token.isascii() or REDACTED in token else narrowed(token).lower()
     stem = _INFLECTION.sub("", lower)
     if any(map(str.isdigit, lower)):
         return Word(lower, lower, NUMBER, False)
@@ -113,7 +113,7 @@ def _word_checksum(token: str) -> int:
 def counted_as(tokens: Sequence[str]) -> list[str]:
     """Their stems. A figure means little alone, so it is counted together with the word before it."""
     stems = list(map(_stem_unless_a_figure, tokens))
-    while "" in stems:
+    while not all(stems):
         at = stems.index("")
         stems[at] = f"{word_of(tokens[at - 1]).stem if at else ''} {word_of(tokens[at]).stem}"
     return stems

@@ -377,9 +377,10 @@ PROPER_NOUN = (
 
 # Sentences
 
+# Each alternative starts with one literal character, so that `re` skips ahead to those.
 SENTENCE_END = (
     r"\.(?<!\b[DM]r.)(?<!\bMrs.)(?<!\bMs.)(?<!\bSt.)\s++(?:(?![a-z])|(?<=[a-z]{3}\. ))"
-    r"|[!?]\s++|\n\s*+(?![a-z])"
+    r"|!\s++|\?\s++|\n\s*+(?![a-z])"
 )
 
 QUESTION = r"\?\W*$"

@@ -275,7 +275,7 @@ AFTER_DOUBT = "(?:では?なく|じゃなく|以外|は(?:無理|だめ|ダメ|�
 
 # Sentences
 
-SENTENCE_END = r"。[」）)]?\s*|[!?]++(?=[^ -~」])"
+SENTENCE_END = r"。[」）)]?\s*|![!?]*+(?=[^ -~」])|\?[!?]*+(?=[^ -~」])"
 QUESTION = r"(?:[すうん]か|\?)\W*$"
 LEANING = "そ[のれこちう]|こ[のれ]|また、|ただ|しかし|なお|です[がの]|でも|あと、"
 # A turn that speaks of one's own affairs, and a question that anyone could ask.
