@@ -165,8 +165,9 @@ def _detect(conversations: list[Conversation], rules: Path | None) -> str:
     texts = [turn.text for conversation in conversations for turn in conversation.turns[:_DETECTED_TURNS]]
     code = detect_language(sample_texts(rules) if rules and not texts else texts)
     if code is None:
+        names = " nor ".join(get_language(each).name for each in LANGUAGES)
         raise InputError(
-            "This text is in neither English nor Japanese, so its replies cannot be vetted. "
+            f"This text is in neither {names}, so its replies cannot be vetted. "
             f"To train on it anyway, name the nearer language with --lang ({' or '.join(LANGUAGES)})."
         )
     return code

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rejoinder.lang.cues import Cues
     from rejoinder.models.encoder import Encoder
 
-# Each language is a package here. It is installed if its parser's package is.
+# Each language is a package here. It is installed if its parser's package is. The first is the default.
 _PARSERS = {"en": "spacy", "ja": "ja_ginza"}
 LANGUAGES = tuple(_PARSERS)
 

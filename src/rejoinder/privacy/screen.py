@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.lang import get_language
+from rejoinder.lang.detect import nearest_language
 from rejoinder.lang.privacy_rules import COUNT, DAY, DURATION, MONEY, NAME, REDACTED, TIME, VAGUE
 from rejoinder.privacy import templates
 from rejoinder.privacy.allowed import Allowed
@@ -157,7 +158,7 @@ class Screen:
 
 def is_safe_generated(text: str) -> bool:
     """A generator can join harmless words into an address, a greeting by name or someone's balance."""
-    screen = Screen("ja" if re.search("[ぁ-ん]", text) else "en")
+    screen = Screen(nearest_language(text))
     return screen.screen(Conversation("", (Turn("", text),))) == [ScreenedTurn(text)]
 
 

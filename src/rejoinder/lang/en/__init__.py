@@ -2,10 +2,13 @@
 
 from rejoinder.lang.en import text
 from rejoinder.lang.en.function_words import FUNCTION_WORDS
+from rejoinder.lang.en.writing import WRITING
 from rejoinder.lang.language import Language
 
 LANGUAGE = Language(
     code="en",
+    name="English",
+    writing=WRITING,
     unrelated_cosine=0.3,
     grouping_cosine=0.7,
     nonsense=("zxqv plorf", "asdf jkl", "wug blarg"),

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from rejoinder.lang.common_words import ENGLISH, words
+from rejoinder.lang.common_words import words
+from rejoinder.lang.en.writing import COMMON_WORDS
 from rejoinder.lang.lexicon import Table
 from rejoinder.lang.markup import CODE, EMAIL, URL, plain_lines
 from rejoinder.models.parser import Token
@@ -129,11 +130,11 @@ def _usual_case(phrase: str) -> tuple[str | None, bool]:
         return None, False
     if phrase in TITLES:
         return phrase.capitalize(), False
-    return None if phrase in ENGLISH else LEXICON.get("case", phrase), LEXICON.continues("case", phrase)
+    return None if phrase in COMMON_WORDS else LEXICON.get("case", phrase), LEXICON.continues("case", phrase)
 
 
 def follows_introduction(forms: list[str], position: int) -> bool:
-    if not position or forms[position - 1] not in _BEFORE_NAME or forms[position] in ENGLISH:
+    if not position or forms[position - 1] not in _BEFORE_NAME or forms[position] in COMMON_WORDS:
         return False
     before = " ".join(forms[max(0, position - 2) : position])
     is_introduced = forms[position - 1] in TITLES or bool(_INTRODUCES_NAME.search(before))

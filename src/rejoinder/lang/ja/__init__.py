@@ -2,10 +2,13 @@
 
 from rejoinder.lang.ja import text
 from rejoinder.lang.ja.function_words import FUNCTION_WORDS
+from rejoinder.lang.ja.writing import WRITING
 from rejoinder.lang.language import Language
 
 LANGUAGE = Language(
     code="ja",
+    name="Japanese",
+    writing=WRITING,
     unrelated_cosine=0.45,
     grouping_cosine=0.75,
     nonsense=("ぬへもけ", "ぽよぐぬ", "ずぇけむぞ"),
