@@ -1,4 +1,4 @@
-"""Tells whether a reply declines, which to the judge looks like a reply that ignores the question.
+"""Tells whether a reply is a refusal, which the judge would take for one that ignores the question.
 
 A linear model over a sentence's embedding and its word n-grams. recipes/refusals.py trains it.
 """

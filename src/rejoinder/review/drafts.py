@@ -7,7 +7,7 @@ from typing import Any
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.privacy import REDACTED, Screen
 
-# What this many customers wrote is not one's secret. High, since one who tries again may seem to be another.
+# A text that this many customers wrote is no secret. It is high, as one who tries again may be counted twice.
 COMMON_FROM = 5
 _LONGEST_PLAIN = 100  # characters
 
@@ -15,7 +15,7 @@ _LONGEST_PLAIN = 100  # characters
 def draft_of(turns: Sequence[Turn], screen: Screen, customers: int = 1) -> dict[str, Any]:
     """The last turn without its private details, and any reason to read it before it is taught.
 
-    No screen finds every secret, so a story, a figure and a word about oneself are doubted too.
+    No screen finds every secret, so a long message, a figure or talk of oneself also gets a caution.
     """
     *_, (passage, sentences, kinds) = screen.read(Conversation("", tuple(turns)), replies=())
     redacted = "".join(sentence.redacted for sentence in sentences)

@@ -35,7 +35,10 @@ class Chat:
 
 
 class Chats:
-    """The participants' dialogues. The page times them, as it knows who is there, within our bounds."""
+    """The participants' dialogues.
+
+    The page reports the time used, since only it knows when it was hidden. It cannot claim more than passed.
+    """
 
     def __init__(
         self, study: Study, responders: Mapping[str, Responder], clock: Callable[[], float] = time.time

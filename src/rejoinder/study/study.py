@@ -191,6 +191,7 @@ class Study:
                     self.url = entry.url
 
     def _fits(self, entry: Entry) -> bool:
+        """Whether an entry suits the design, and refers only to links and questions that exist."""
         match entry, self.design:
             case Address(), _:
                 return True
@@ -204,9 +205,9 @@ class Study:
                     and question.authors.keys() == set(systems)
                     and set(question.authors.values()) == set(range(len(question.replies)))
                 )
-            case Answer() as answer, _ if answer.link in self._links and answer.question < len(
-                self.questions
-            ):
+            case Answer() as answer, _:
+                if answer.link not in self._links or answer.question >= len(self.questions):
+                    return False
                 if isinstance(answer.value, bool):
                     return self.kind == "label"
                 places = range(len(self.questions[answer.question].replies))

@@ -57,6 +57,7 @@ def completion_from(chunks: Iterable[Record]) -> Record:
 
 
 def _extend(whole: Record, piece: Record) -> None:
+    """Merge a chunk's fields in: texts and lists are appended, and any other field keeps its first value."""
     for name, value in piece.items():
         before = whole.get(name)
         if isinstance(value, dict):

@@ -40,7 +40,7 @@ class UpstreamError(RejoinderError):
 
 
 class Upstream:
-    """A client of an OpenAI-compatible server, for one event loop. It forwards no caller's headers."""
+    """Use it from one event loop. It sends only its own key, and never a caller's headers."""
 
     def __init__(
         self,

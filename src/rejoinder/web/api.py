@@ -92,12 +92,12 @@ def create_app(
     @app.exception_handler(404)
     async def not_found(request: Request, error: Exception) -> Response:
         served = [route.path for route in routes.routes if isinstance(route, APIRoute)]
-        return RefusalError(404, "not_found", _way_to(request.url.path, served)).response()
+        return RefusalError(404, "not_found", _advice_on(request.url.path, served)).response()
 
     return Protected(app, access, needs_key=_needs_key, limits=limits)
 
 
-def _way_to(path: str, served: list[str]) -> str:
+def _advice_on(path: str, served: list[str]) -> str:
     if meant := next((route for route in served if path.rstrip("/").endswith(route)), None):
         return f"That route is at /v1{meant}. End your client's base URL with /v1, once."
     listed = ", ".join(f"/v1{route}" for route in served if "{" not in route)
@@ -118,12 +118,12 @@ def _routes(backend: Backend, access: Access, judge: Judge | None, show_details:
     @router.post("/chat/completions", summary="Reply to a conversation", response_model=schemas.Completion)
     async def chat(asked: schemas.ChatRequest, request: Request) -> Response:
         """Takes and gives what OpenAI's endpoint does, and adds the field `rejoinder`."""
-        return _sent(await _while_wanted(request, _complete(backend, asked, is_private(request))))
+        return _sent(await _unless_hung_up(request, _complete(backend, asked, is_private(request))))
 
     @router.post("/responses", summary="Reply to a conversation, in the shape of the Responses API")
     async def responses(asked: ResponsesRequest, request: Request) -> Response:
         """Takes and gives what OpenAI's endpoint does, and adds the field `rejoinder`."""
-        answer = await _while_wanted(request, _respond(backend, asked, is_private(request)))
+        answer = await _unless_hung_up(request, _respond(backend, asked, is_private(request)))
         return _sent(answer, is_chat=False)
 
     @router.post("/check", summary="Judge replies", response_model=schemas.Verdict | list[schemas.Verdict])
@@ -132,7 +132,7 @@ def _routes(backend: Backend, access: Access, judge: Judge | None, show_details:
     ) -> Response:
         """One exchange gives one verdict. A list gives a list, in the same order."""
         many = asked if isinstance(asked, list) else [asked]
-        verdicts = await _while_wanted(request, check_all(many, judge))
+        verdicts = await _unless_hung_up(request, check_all(many, judge))
         return _sent(verdicts if many is asked else verdicts[0])
 
     @router.get("/models", summary="List the models", response_model=schemas.ModelList)
@@ -169,7 +169,7 @@ async def _respond(backend: Backend, asked: ResponsesRequest, private: bool) -> 
     return response_of(answer, body) if isinstance(answer, dict) else response_events(answer, body)
 
 
-async def _while_wanted(request: Request, work: Coroutine[None, None, Result]) -> Result:
+async def _unless_hung_up(request: Request, work: Coroutine[None, None, Result]) -> Result:
     """Await the work, and cancel it if the caller hangs up, to free the queue and the upstream."""
     working, hung_up = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:

@@ -1,4 +1,7 @@
-"""Chat completions in OpenAI's shape, with our account of each choice, whole or as a stream of events."""
+"""Chat completions in OpenAI's shape, whole or as a stream of events.
+
+A choice's "account" is the field `rejoinder` that we add: how that reply came about.
+"""
 
 import json
 import time

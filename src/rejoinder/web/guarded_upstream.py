@@ -23,6 +23,8 @@ _NO_SUCH_ROUTE = (404, 405, 501)
 
 
 class _Asked(NamedTuple):
+    """A request to either of the upstream's APIs, chat or Responses."""
+
     send: Callable[[Record], Awaitable[Record | Events]]
     body: Record
     history_field: str
@@ -71,7 +73,7 @@ class GuardedUpstream(Backend):
         return completion_of(choices, answer.get("model") or asked.body.get("model") or "", **fields)
 
     async def _observed(self, asked: _Asked, events: Events) -> Events:
-        """Each event goes on as it comes, but for the endings, which wait to carry the verdict."""
+        """Pass each event on as it comes. Only those that end the stream wait, to carry the verdict."""
         seen, sent = Buffered(), 0
         async for event in events:
             seen.append(event)
@@ -80,9 +82,9 @@ class GuardedUpstream(Backend):
                     yield waiting
                 sent = len(seen)
         _, accounts = await self._vetted(asked, seen)
-        # Some servers end a chat's stream without saying so.
-        silence = [seen[-1] | {"choices": [{"index": 0, "delta": {}}]}] if "choices" in seen[-1] else []
-        for event in with_accounts(seen[sent:] or silence, accounts):
+        # Some servers end a chat's stream with no ending chunk, so an empty one carries the verdict.
+        empty = [seen[-1] | {"choices": [{"index": 0, "delta": {}}]}] if "choices" in seen[-1] else []
+        for event in with_accounts(seen[sent:] or empty, accounts):
             yield event
 
     async def _whole(self, answer: Record | Events) -> Answer:

@@ -95,7 +95,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self._connections, theirs = socket.socketpair()
         self._connections.setblocking(False)  # a worker that is stuck must not stop the others
-        self.news, telling = context.Pipe(duplex=False)
+        self.news, telling = context.Pipe(duplex=False)  # gets None when it is ready, or its error
         self.is_ready = False
         self.process = context.Process(target=_work, args=(make_app, theirs, telling))
         with theirs, telling:
