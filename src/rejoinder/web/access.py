@@ -2,7 +2,6 @@
 
 import hmac
 import os
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
@@ -34,6 +33,8 @@ class Access:
 
     def for_owner(self) -> tuple["Access", str]:
         """This access with a key, made for the run if none is set, and the ending of the owner's link."""
+        import secrets  # here, since --help imports this module
+
         if self.key:
             return self, f" (the key is {KEY_VARIABLE})"
         key = secrets.token_urlsafe(24)
