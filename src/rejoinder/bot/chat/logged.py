@@ -8,10 +8,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from rejoinder.bot.chat.listening import Listener, asks, gist
 from rejoinder.bot.chat.pool import Pool, cue_text, offers_in, read_exchanges
 from rejoinder.bot.chat.ranker import Shortlist
 from rejoinder.bot.chat.reusable import Reusable
+from rejoinder.bot.chat.two_tower import TwoTower, asks, gist
 from rejoinder.engines import Engine, Proposal
 from rejoinder.engines.retrieval import RetrievalEngine
 from rejoinder.judge.network import Offer
@@ -24,9 +24,10 @@ from rejoinder.storage.vocabulary import UNKNOWN
 from rejoinder.wording import wording_key
 
 _BY_WORDS = 120  # neighbours for each way of searching
-_READ_AFRESH = 8  # of those; each takes the encoder two passes
+_READ_AFRESH = 8  # of those, since each costs two passes of the encoder: its reply and its cue
 _GENERATED = 4
 _RECALLED_TURNS = 6
+# Features that only a generated reply has, and that only a stored one has. For the other kind they are 0.
 _OF_A_DRAFT = ("is_generated", "draft_score", "draft_attested", "draft_answers")
 _OF_AN_EXCHANGE = (
     *("cue_meaning", "cue_meaning_whole", "cue_intent", "cue_words", "cue_before", "cue_rarest_new"),
@@ -40,13 +41,13 @@ class LoggedChat:
     ranker: ClassVar[str] = "logs"
 
     retrieval: RetrievalEngine
-    listener: Listener
+    towers: TwoTower
     pool: Pool
 
     @classmethod
     def load(cls, folder: Path, retrieval: RetrievalEngine) -> "LoggedChat":
-        listener = Listener.load(folder, retrieval.language.code)
-        return cls(retrieval, listener, Pool.load(folder, len(retrieval.answers)))
+        towers = TwoTower.load(folder, retrieval.language.code)
+        return cls(retrieval, towers, Pool.load(folder, len(retrieval.answers)))
 
     @cached_property
     def reusable(self) -> Reusable:
@@ -54,29 +55,29 @@ class LoggedChat:
 
     def shortlists(self, history: Sequence[str], generator: Engine | None) -> Iterator[Shortlist]:
         """Stored replies, then generated ones."""
-        moment = _Moment(self, history)
-        yield moment.stored()
+        search = _Search(self, history)
+        yield search.stored()
         proposals = generator.propose(history, _GENERATED) if generator else []
-        new = [each for each in proposals if wording_key(each.text) not in moment.said]
+        new = [each for each in proposals if wording_key(each.text) not in search.said]
         if safe := [each for each in new if is_safe_generated(each.text)]:
-            yield moment.generated(safe)
+            yield search.generated(safe)
 
     def fallbacks(self, history: Sequence[str]) -> list[str]:
         return []
 
 
-class _Moment:
-    """One history, read in each of the ways that replies are compared with it."""
+class _Search:
+    """The search for replies to one history, and the features of each reply found."""
 
     def __init__(self, chat: LoggedChat, history: Sequence[str]) -> None:
         self._chat, self._index = chat, chat.retrieval.index
-        self._heard = chat.listener.hear(history)
+        self._history = chat.towers.encode_history(history)
         self.said = np.array([wording_key(turn) for turn in history[-2::-2]], np.int64)
-        self._rules = small_talk_of(chat.listener.code)
+        self._rules = small_talk_of(chat.towers.code)
         self._gist = gist(history[-1])
         self._was_asked, self._is_open = self._question_in(self._gist)
         self._is_farewell = bool(self._rules.farewell.search(history[-1]))
-        self._whole, self._cue = chat.listener.cue_of(self._heard.after_turn), chat.listener.cue(self._gist)
+        self._whole, self._cue = chat.towers.cue_of(self._history.after_turn), chat.towers.cue(self._gist)
         self._tokens = chat.retrieval.tokenise(history[-_RECALLED_TURNS:])
         self._query = self._index.query(self._tokens)
         self._recent_words = self._index.encode(self._tokens).values
@@ -84,11 +85,11 @@ class _Moment:
 
     def stored(self) -> Shortlist:
         chat, stored = self._chat, self._chat.retrieval.answers
-        found = chat.pool.nearest(self._heard.after_all, self._cue)
+        found = chat.pool.nearest(self._history.after_all, self._cue)
         found = found[~np.isin(stored.keys[chat.pool.answers[found]], self.said)]
         fresh = self._by_words(chat.pool.answers[found])
         answers = np.concatenate([chat.pool.answers[found], fresh])
-        pooled, read = chat.pool.take(found), read_exchanges(chat.retrieval, chat.listener, fresh.tolist())
+        pooled, read = chat.pool.take(found), read_exchanges(chat.retrieval, chat.towers, fresh.tolist())
         rows = {name: np.concatenate([pooled[name], read[name]]) for name in pooled}
         proposals = [
             Proposal(stored.texts.text(answer), chat.retrieval.name, 0, stored.source(answer))
@@ -123,7 +124,7 @@ class _Moment:
 
     def generated(self, proposals: list[Proposal]) -> Shortlist:
         tokenise = self._chat.retrieval.language.tokenise
-        offers = [self._chat.listener.offer(each.text) for each in proposals]
+        offers = self._chat.towers.offers([each.text for each in proposals])
         features = self._of_replies(
             proposals, offers, self._index.encode([tokenise(p.text) for p in proposals])
         )
@@ -167,7 +168,7 @@ class _Moment:
         turn_rarest = float(weights[self._last_words].max(initial=0))
         only_asks = np.array([all(map(asks, sentences(text))) for text in texts])
         return {
-            **self._chat.listener.describe(self._heard, offers),
+            **self._chat.towers.features(self._history, offers),
             "rarest_new": novelty.rarest_new,
             "rarest_new_unasked": novelty.rarest_new * (not was_asked),
             "all_new": novelty.all_new,

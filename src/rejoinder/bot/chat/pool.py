@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rejoinder.bot.chat.listening import Cue, Listener, gist
 from rejoinder.bot.chat.reusable import Reusable
+from rejoinder.bot.chat.two_tower import Cue, TwoTower, gist
 from rejoinder.bot.chat.vectors import Vectors
 from rejoinder.engines.retrieval import RetrievalEngine
 from rejoinder.judge.network import MATCH, PAIR_HIDDEN, Expectation, Offer
@@ -27,8 +27,8 @@ _WIDTHS = {
     "cue_intent": MATCH,
     "own_fit": 2,  # of the reply to its own cue, with no earlier turn
 }
-_AT_ONCE = 250
-# These only gather exchanges to look at. What each then counts for is learned.
+_AT_ONCE = 50
+# How many candidates each score picks from the pool. The ranker then orders them.
 _BY_FIT, _BY_CUE, _BY_BOTH = 20, 20, 40
 _CUE_SCALE = 10  # brings a cosine to the scale of the network's log-odds
 
@@ -36,16 +36,18 @@ Rows = dict[str, np.ndarray]  # for each name of _WIDTHS: [exchange, width]
 
 
 def cue_text(retrieval: RetrievalEngine, answer: int) -> str:
+    """What a stored reply took up in the logs: the gist of the turn before it."""
     tokens = retrieval.index.tokens(int(retrieval.answers.turns[answer]) - 1)
     return gist(retrieval.language.detokenise([token for token in tokens if REDACTED not in token]))
 
 
-def read_exchanges(retrieval: RetrievalEngine, listener: Listener, answers: Sequence[int]) -> Rows:
+def read_exchanges(retrieval: RetrievalEngine, towers: TwoTower, answers: Sequence[int]) -> Rows:
     rows = {name: np.empty((len(answers), width), np.float32) for name, width in _WIDTHS.items()}
-    for at, answer in enumerate(answers):
-        offer = listener.offer(retrieval.answers.texts.text(answer))
-        expectation = listener.network.expect([listener.read(cue_text(retrieval, answer))])
-        values = (*offer, *listener.cue_of(expectation), listener.network.fit(expectation, offer))
+    replies = [retrieval.answers.texts.text(answer) for answer in answers]
+    read = towers.read([*replies, *(cue_text(retrieval, answer) for answer in answers)])
+    for at, (reply, cue) in enumerate(zip(read[: len(replies)], read[len(replies) :], strict=True)):
+        offer, expectation = towers.network.offer(reply), towers.network.expect([cue])
+        values = (*offer, *towers.cue_of(expectation), towers.network.fit(expectation, offer))
         for table, value in zip(rows.values(), values, strict=True):
             table[at] = value
     return rows
@@ -58,19 +60,19 @@ def offers_in(rows: Rows) -> list[Offer]:
 def write_pool(retrieval: RetrievalEngine, workers: Workers, out: Path) -> None:
     out.mkdir()
     code = retrieval.language.code
-    listener = Listener.shipped(code)
+    towers = TwoTower.shipped(code)
     answers = Reusable(retrieval).pool(small_talk_of(code).pool_size)
     batches = np.array_split(answers, len(answers) // _AT_ONCE + 1)
     parts: dict[str, list[Vectors]] = {name: [] for name in _WIDTHS}
     with progress.task("Reading replies for open chat", len(batches)) as advance:
-        for rows in workers.map_kernels(partial(read_exchanges, retrieval, listener), map(list, batches)):
+        for rows in workers.map_kernels(partial(read_exchanges, retrieval, towers), map(list, batches)):
             for name, table in rows.items():
                 parts[name].append(Vectors.of(table))
             advance(1)
     save_array(out, "answers", answers)
     for name in _WIDTHS:
         Vectors.joined(parts.pop(name)).save(out, name)
-    listener.network.save(out)
+    towers.network.save(out)
 
 
 @dataclass(frozen=True)

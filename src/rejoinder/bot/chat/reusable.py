@@ -18,12 +18,11 @@ _BRACKETS = frozenset("[]()<>")  # around an aside or a placeholder
 
 
 class Novelty(NamedTuple):
-    """Of each row's words, by their rarity from 0 to 1: those that the other side lacks, and those it has."""
+    """Rarities, from 0 to 1, of each row's words: those that another text lacks, and those that it shares."""
 
     rarest_new: np.ndarray
     all_new: np.ndarray
     rarest_shared: np.ndarray
-    all_shared: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Reusable:
     retrieval: RetrievalEngine
 
     @cached_property
-    def _ties_down(self) -> np.ndarray:
-        """For each word: whether a reply that has it belongs to its own conversation."""
+    def _needs_context(self) -> np.ndarray:
+        """For each word: whether a reply that has it makes sense only in its own conversation."""
         rules, spellings = (
             small_talk_of(self.retrieval.language.code),
             self.retrieval.index.vocabulary.spellings,
@@ -51,7 +50,7 @@ class Reusable:
         return self.retrieval.index.arrays.turns.take(self.retrieval.answers.turns[answers] - back)
 
     def among(self, answers: np.ndarray) -> np.ndarray:
-        """The replies that are short, say something, and name no one whom a new listener would not know."""
+        """The replies that are short, say something, and name no one whom a stranger would not know."""
         replies, cues = self.words(answers), self.words(answers, 1)
         lengths = replies.lengths()
         return answers[
@@ -59,14 +58,14 @@ class Reusable:
             & (lengths <= _LONGEST_REPLY)
             & (cues.lengths() <= _LONGEST_CUE)
             & ~self.retrieval.answers.is_template[answers]
-            & (_sums(replies, self._ties_down[replies.values]) == 0)
+            & (_sums(replies, self._needs_context[replies.values]) == 0)
             & (_sums(replies, self.retrieval.content_weights[replies.values]) > 0)
         ]
 
     def novelty(self, rows: Ragged, is_shared: np.ndarray) -> Novelty:
         weights = self.retrieval.content_weights[rows.values]
         new, shared = weights * ~is_shared, weights * is_shared
-        return Novelty(_maxima(rows, new), _sums(rows, new), _maxima(rows, shared), _sums(rows, shared))
+        return Novelty(_maxima(rows, new), _sums(rows, new), _maxima(rows, shared))
 
     def borrowed(self, replies: Ragged, cues: Ragged, known: np.ndarray) -> np.ndarray:
         """The rarest word that each reply took up from its own cue, and that is not among the `known`."""
@@ -74,7 +73,7 @@ class Reusable:
         return self.novelty(replies, is_borrowed).rarest_shared
 
     def pool(self, size: int) -> np.ndarray:
-        """Up to `size` replies, rising: the most self-contained on each subject, with every subject heard."""
+        """Up to `size` replies, rising: the most self-contained on each subject, spread over the subjects."""
         stored = self.retrieval.answers
         considered = np.arange(0, len(stored), -(-len(stored) // _MOST_CONSIDERED))
         parts = [self.among(considered[at : at + _AT_ONCE]) for at in range(0, len(considered), _AT_ONCE)]
@@ -85,9 +84,10 @@ class Reusable:
         kept = kept[np.argsort(subjects[kept], kind="stable")]
         _, firsts, counts = np.unique(subjects[kept], return_index=True, return_counts=True)
         places = np.arange(len(kept)) - np.repeat(firsts, counts)
-        # A subject's share grows more slowly than its share of the logs. Rare ones are found by their words.
-        turns_waited = (places + 1) / np.repeat(counts, counts) ** 0.7
-        return np.sort(answers[kept[np.argsort(turns_waited, kind="stable")[:size]]])
+        # A subject's share of the pool grows more slowly than its share of the logs, so that the commonest
+        # do not fill it. The rarest may be left out, since the search by words finds them.
+        priority = (places + 1) / np.repeat(counts, counts) ** 0.7
+        return np.sort(answers[kept[np.argsort(priority, kind="stable")[:size]]])
 
     def _in_cue(self, replies: Ragged, cues: Ragged) -> np.ndarray:
         words = len(self.retrieval.index.vocabulary)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from rejoinder.bot.chat.listening import asks
+from rejoinder.bot.chat.two_tower import asks
 from rejoinder.judge.plain_text import sentences
 from rejoinder.lang import get_language
 from rejoinder.lang.small_talk import Subject, small_talk_of

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from rejoinder.bot.chat.listening import Listener, asks
+from rejoinder.bot.chat.two_tower import TwoTower, asks
 from rejoinder.bot.chat.vectors import Vectors
 from rejoinder.bot.starter.script import SLOT, Script
 from rejoinder.judge.network import MATCH
@@ -27,15 +27,15 @@ _SHARES = np.array([0.5, 0.2, 0.2, 0.1], np.float32)
 VIEWS = tuple(_WIDTHS)
 
 
-def views_of(text: str, listener: Listener) -> list[np.ndarray]:
+def views_of(text: str, towers: TwoTower) -> list[np.ndarray]:
     """A unit vector for each of VIEWS. The encoder hardly tells "I do" from "I don't" or from "Do I?"."""
-    rules = small_talk_of(listener.code)
+    rules = small_talk_of(towers.code)
     spaced, spelling = f" {plain_wording(text)} ", np.zeros(_BUCKETS, np.float32)
     for start in range(len(spaced) - rules.ngram + 1):
         code = crc32(spaced[start : start + rules.ngram].encode(errors="replace"))
         spelling[code % _BUCKETS] += 1 if code >> 31 else -1
     form = np.where([asks(text), bool(rules.negation.search(text))], 1.0, -1.0)
-    return [*listener.cue(text), unit(spelling), unit(form)]
+    return [*towers.cue(text), unit(spelling), unit(form)]
 
 
 class Nearest(NamedTuple):
@@ -86,16 +86,16 @@ def groups_of(script: Script, code: str) -> dict[str, list[list[str]]]:
     }
 
 
-def write_examples(script: Script, listener: Listener, workers: Workers, out: Path) -> None:
+def write_examples(script: Script, towers: TwoTower, workers: Workers, out: Path) -> None:
     texts = {
         name: [text for group in groups for text in group]
-        for name, groups in groups_of(script, listener.code).items()
+        for name, groups in groups_of(script, towers.code).items()
     }
     distinct = list(dict.fromkeys(text for part in texts.values() for text in part))
     batches = [distinct[at : at + _AT_ONCE] for at in range(0, len(distinct), _AT_ONCE)]
 
     def read(batch: Sequence[str]) -> dict[str, list[np.ndarray]]:
-        return {text: views_of(text, listener) for text in batch}
+        return {text: views_of(text, towers) for text in batch}
 
     views: dict[str, list[np.ndarray]] = {}
     with progress.task("Reading the small talk", len(batches)) as advance:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rejoinder.bot.chat.listening import Listener, asks, gist
+from rejoinder.bot.chat.two_tower import TwoTower, asks, gist
 from rejoinder.bot.starter.clauses import Clause, clauses_of
 from rejoinder.bot.starter.examples import VIEWS, Examples, Nearest, views_of
 from rejoinder.bot.starter.script import BARE_SLOT, QUESTION, SLOT, STATEMENT, Entry, Script
 from rejoinder.lang.small_talk import Subject, small_talk_of
 
-# These only gather entries to look at. What each then counts for is learned.
+# These only shortlist entries. The ranker then orders them.
 _PER_CLAUSE, _PER_SUBJECT = 3, 3
 _ANY_CLAUSE = 0.66  # as near as a frame has to be to come before the entries for any statement or question
 _ANY_KIND = 0.6  # the same, for a kind against the entries for any subject
@@ -48,7 +48,7 @@ FEATURES = (
 
 
 class Match(NamedTuple):
-    merit: float
+    merit: float  # a rough score for shortlisting, near 1 for a sure match
     entry: Entry
     clause: Clause
     subject: Subject | None
@@ -61,11 +61,11 @@ class Match(NamedTuple):
 @dataclass(frozen=True)
 class Matcher:
     script: Script
-    listener: Listener
+    towers: TwoTower
     examples: dict[str, Examples]
 
     def clauses(self, turn: str) -> list[Clause]:
-        return clauses_of(turn, self.listener.code, self._names)
+        return clauses_of(turn, self.towers.code, self._names)
 
     def matches(self, clauses: Sequence[Clause], history: Sequence[str]) -> list[Match]:
         """The best first."""
@@ -83,7 +83,7 @@ class Matcher:
         return sorted(matches, key=lambda match: -match.merit)
 
     def _nearest(self, name: str, text: str) -> Nearest:
-        return self.examples[name].nearest(views_of(text, self.listener))
+        return self.examples[name].nearest(views_of(text, self.towers))
 
     def _earlier_subject(self, history: Sequence[str]) -> tuple[Subject | None, float]:
         """What the bot last spoke of, which "Is it good?" is about, and how well the script knows it."""
@@ -161,7 +161,7 @@ class Matcher:
         kinds = self._kinds(subject)
         is_general, kind = has_kinds.sum(axis=1) == 0, (has_kinds * kinds).max(axis=1)
         merits = likeness[groups] - _KIND_WEIGHT * (1 - np.where(is_general, _ANY_KIND, kind))
-        is_negated = bool(small_talk_of(self.listener.code).negation.search(clause.text))
+        is_negated = bool(small_talk_of(self.towers.code).negation.search(clause.text))
         order = np.argsort(-merits, kind="stable")
         if len(clause.text) - (subject.end - subject.start) < _SHORTEST_CUT and not was_asked:
             order = order[kind[order] >= _ANY_KIND]  # unknown words on their own may be gibberish
@@ -185,7 +185,7 @@ class Matcher:
 
     def _frames(self, clause: Clause, subject: Subject) -> tuple[Nearest, np.ndarray]:
         """Those nearest to the clause or to its verb's side, and their likeness to the whole clause."""
-        rules = small_talk_of(self.listener.code)
+        rules = small_talk_of(self.towers.code)
         before, after = clause.text[: subject.start], clause.text[subject.end :]
         whole = self._nearest("frames", before + rules.placeholder + after)
         before, after = ("", after) if rules.is_verb_final else (before, "?" * clause.asks)

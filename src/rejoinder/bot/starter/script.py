@@ -18,7 +18,11 @@ _HERE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Entry:
-    """Answers whole clauses (`ways`), or else a subject of some `kinds` in one of some `frames`."""
+    """One line of the script, with its replies.
+
+    It answers clauses like its examples (`ways`), or else a subject of one of its `kinds` within one of its
+    `frames`, as "pizza" is a food within "I like _".
+    """
 
     file: str
     line: int

@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rejoinder.bot.chat.listening import Listener, asks
 from rejoinder.bot.chat.ranker import Shortlist
+from rejoinder.bot.chat.two_tower import TwoTower, asks
 from rejoinder.bot.starter.clauses import Clause
 from rejoinder.bot.starter.examples import Examples, groups_of, write_examples
 from rejoinder.bot.starter.matching import FEATURES, Match, Matcher
@@ -26,18 +26,21 @@ from rejoinder.wording import wording_key
 _MOST_ENTRIES, _MOST_REPLIES = 8, 12
 _LEADS_FROM = 0.72  # the merit from which a clause is surely enough matched to be answered in passing
 _INTERJECTION = re.compile(r"^[A-Za-z]+,?(?: [a-z]+)?[.!] ")  # "Oh, nice." can only open a reply
-_URGENT_FROM, _REPEATS_FROM = 0.7, 0.85
+_URGENT_FROM = 0.7  # the merit from which talk of a crisis is answered, and nothing else
+_REPEATS_FROM = 0.85  # the merit from which a reply may be said again
 
 
 def write_script(script: Script, code: str, workers: Workers, out: Path) -> None:
     out.mkdir()
-    listener = Listener.shipped(code)
+    towers = TwoTower.shipped(code)
     script.save(out)
-    listener.network.save(out)
-    write_examples(Script.load(out), listener, workers, out)  # in the order that it is stored in
+    towers.network.save(out)
+    write_examples(Script.load(out), towers, workers, out)  # in the order that it is stored in
 
 
 class _Lead(NamedTuple):
+    """A short reply to one clause, said ahead of the main reply to another."""
+
     clause: Clause
     lines: list[str]
     merit: float
@@ -52,6 +55,8 @@ class _Lead(NamedTuple):
 
 
 class _Draft(NamedTuple):
+    """An entry that matches a clause, with the lead, if any, to say before its reply."""
+
     match: Match
     lead: str
     features: dict[str, float]
@@ -75,11 +80,11 @@ class ScriptedChat:
         except MALFORMED as error:
             raise damaged(folder / "script.json", str(error)) from error
         examples = {name: Examples.load(folder, name, each) for name, each in groups.items()}
-        return cls(Matcher(script, Listener.load(folder, code), examples))
+        return cls(Matcher(script, TwoTower.load(folder, code), examples))
 
     def shortlists(self, history: Sequence[str], generator: Engine | None) -> Iterator[Shortlist]:
         """The generator is not asked: it could join the script's words into something untrue."""
-        listener = self.matcher.listener
+        towers = self.matcher.towers
         clauses = self.matcher.clauses(history[-1])
         matches = self.matcher.matches(clauses, history)
         bests = [next(match for match in matches if match.clause is clause) for clause in clauses]
@@ -96,8 +101,8 @@ class ScriptedChat:
             )
         if proposals:
             table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-            offers = [listener.offer(each.text) for each in proposals]
-            yield Shortlist(proposals, table | listener.describe(listener.hear(history), offers))
+            offers = towers.offers([each.text for each in proposals])
+            yield Shortlist(proposals, table | towers.features(towers.encode_history(history), offers))
 
     def fallbacks(self, history: Sequence[str]) -> list[str]:
         """The line that it has not used for longest comes first."""
@@ -108,7 +113,7 @@ class ScriptedChat:
 
     def _leads(self, bests: Sequence[Match]) -> list[_Lead]:
         """What can be said in passing, a question's answer first: its reply, less the question back."""
-        space, leads = small_talk_of(self.matcher.listener.code).space, []
+        space, leads = small_talk_of(self.matcher.towers.code).space, []
         for match in bests:
             lines = match.entry.leads
             if match.clause.asks and not lines:
@@ -138,7 +143,7 @@ class ScriptedChat:
             "merit": match.merit,
             "sureness": max(match.merit - 0.8, 0),
         }
-        space = small_talk_of(self.matcher.listener.code).space
+        space = small_talk_of(self.matcher.towers.code).space
         return _Draft(match, min(lead.lines, key=own_turns.count) + space if lead else "", features)
 
 

@@ -1,4 +1,4 @@
-"""Turns and replies as the two-tower network sees them, and what it says of any reply to a history."""
+"""The judge's two-tower network as open chat uses it: to encode turns and replies, and to score their fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,63 +16,63 @@ _REACH = 6  # turns, as the network was trained
 
 
 class Cue(NamedTuple):
-    """A turn, for comparing with others."""
+    """A turn that is replied to, as two vectors for comparing it with other such turns."""
 
     meaning: np.ndarray  # what it is about, by the sentence encoder
     intent: np.ndarray  # what reply it calls for, which parts "I like dogs" from "Do you like dogs?"
 
 
-class Heard(NamedTuple):
+class EncodedHistory(NamedTuple):
     turns: list[Representation]  # of the last few turns, oldest first
     after_all: Expectation
     after_turn: Expectation  # going by the last turn alone
 
 
 @dataclass(frozen=True)
-class Listener:
+class TwoTower:
     """A bot keeps its own copy of the network, since the vectors that it stores depend on the weights."""
 
     code: str
     network: FitNetwork
 
     @classmethod
-    def shipped(cls, code: str) -> "Listener":
+    def shipped(cls, code: str) -> "TwoTower":
         from rejoinder.judge.judge import SHIPPED
         from rejoinder.storage.model_folder import generations
 
         return cls.load(generations(SHIPPED / code)[-1], code)
 
     @classmethod
-    def load(cls, folder: Path, code: str) -> "Listener":
+    def load(cls, folder: Path, code: str) -> "TwoTower":
         return cls(code, FitNetwork.load(folder))
 
-    def read(self, text: str) -> Representation:
-        return self.network.read(encoder_of(self.code).encode(plain(text)))
-
-    def meaning(self, text: str) -> np.ndarray:
-        return encoder_of(self.code).encode(plain(text)).vector()
+    def read(self, texts: Sequence[str]) -> list[Representation]:
+        """All go through the sentence encoder first, so that its weights stay in the processor's cache."""
+        encodings = [encoder_of(self.code).encode(plain(text)) for text in texts]
+        return list(map(self.network.read, encodings))
 
     def cue(self, text: str) -> Cue:
-        return self.cue_of(self.network.expect([self.read(text)]))
+        return self.cue_of(self.network.expect(self.read([text])))
 
     def cue_of(self, expectation: Expectation) -> Cue:
         return Cue(expectation.embeddings[0], unit(expectation.reply[:MATCH]))
 
-    def offer(self, reply: str) -> Offer:
-        return self.network.offer(self.read(reply))
+    def offers(self, replies: Sequence[str]) -> list[Offer]:
+        return list(map(self.network.offer, self.read(replies)))
 
-    def hear(self, history: Sequence[str]) -> Heard:
-        turns = list(map(self.read, history[-_REACH:]))
-        return Heard(turns, self.network.expect(turns), self.network.expect(turns[-1:]))
+    def encode_history(self, history: Sequence[str]) -> EncodedHistory:
+        turns = self.read(history[-_REACH:])
+        return EncodedHistory(turns, self.network.expect(turns), self.network.expect(turns[-1:]))
 
-    def fits(self, expectation: Expectation, offers: Sequence[Offer]) -> np.ndarray:
+    def _fits(self, expectation: Expectation, offers: Sequence[Offer]) -> np.ndarray:
         """[reply, 2]: the log-odds against a turn of another dialogue, and against one of the same."""
         return np.array([self.network.fit(expectation, offer) for offer in offers]).reshape(-1, 2)
 
-    def describe(self, heard: Heard, offers: Sequence[Offer]) -> dict[str, np.ndarray]:
+    def features(self, history: EncodedHistory, offers: Sequence[Offer]) -> dict[str, np.ndarray]:
         embeddings = np.array([offer.embedding for offer in offers])
-        likeness = embeddings @ np.array([turn.embedding for turn in reversed(heard.turns)]).T
-        in_context, after_turn = self.fits(heard.after_all, offers).T, self.fits(heard.after_turn, offers).T
+        likeness = embeddings @ np.array([turn.embedding for turn in reversed(history.turns)]).T
+        in_context = self._fits(history.after_all, offers).T
+        after_turn = self._fits(history.after_turn, offers).T
         return {
             "fits_conversation": in_context[0],
             "fits_moment": in_context[1],
