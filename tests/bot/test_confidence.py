@@ -8,7 +8,6 @@ from sacrebleu.metrics import CHRF
 
 from rejoinder import Bot, read_logs
 from rejoinder.bot import choice
-from rejoinder.bot.chooser import Estimate
 from rejoinder.engines import Proposal
 from rejoinder.evaluation import held_out_exchanges
 
@@ -142,14 +141,13 @@ def test_confidence_is_calibrated_on_a_corpus_that_shaped_no_weight(public_data)
 def test_a_reply_that_outranks_a_relevant_one_may_be_said_but_never_alone():
     def sayable(*relevances, blocked=()):
         entries = [
-            choice._Entry(Proposal(str(each), "retrieval", 0), Estimate(each, 0, 0, 0), None, None)
-            for each in relevances
+            choice._Entry(Proposal(str(each), "retrieval", 0), 0, 0, relevance=each) for each in relevances
         ]
         for entry in entries:
-            entry.doubt = "unlike" if entry.estimate.relevance < 0.55 else None
-            entry.ruled_out = "blocked" if entry.estimate.relevance in blocked else None
+            entry.doubt = "unlike" if entry.relevance < 0.55 else None
+            entry.ruled_out = "blocked" if entry.relevance in blocked else None
         choice._trust_likelier(entries, 0.03)
-        return [entry.estimate.relevance for entry in entries if not (entry.doubt or entry.ruled_out)]
+        return [entry.relevance for entry in entries if not (entry.doubt or entry.ruled_out)]
 
     assert sayable(0.01, 0.4, 0.9, 0.5) == [0.4, 0.9]
     assert sayable(0.4, 0.5) == sayable(0.4, 0.9, blocked=[0.9]) == []

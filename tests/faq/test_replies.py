@@ -7,7 +7,7 @@ import pytest
 
 from rejoinder import Bot, Conversation, Turn, read_logs
 from rejoinder.bot.offers import offer, offered_in, picked, worth_offering
-from rejoinder.engines.faq import Match
+from rejoinder.engines.faq import Match, engine
 from rejoinder.errors import InputError
 from rejoinder.lang.phrases import phrases_of
 
@@ -218,6 +218,17 @@ def test_a_fragment_follows_its_exchange_into_the_logs_or_the_faq():
         assert "puncture" in bot.reply([*tyre, fragment]).text
         assert "working days" in after(bot, "How much is delivery?", fragment).text
     assert "working days" in bot.reply([*tyre, "How long will delivery take?"]).text
+
+
+def test_a_fragment_is_looked_up_once_alone_and_once_in_context(shop_file, monkeypatch):
+    chat = Conversation("1", (Turn("A", "Hi"), Turn("B", "Hello there!")))
+    bot = Bot.train([*read_logs(shop_file), chat], kind="public")
+    asked, find = [], engine.find_candidates
+    monkeypatch.setattr(
+        engine, "find_candidates", lambda text, *rest: asked.append(text) or find(text, *rest)
+    )
+    bot.reply(["When are you open?", "From nine to five.", "And on Sundays?"])
+    assert asked == ["And on Sundays?", "When are you open? And on Sundays?"]
 
 
 def test_threads_get_what_they_would_alone(shop):

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rejoinder.bot.edits import Edits, Holding
-from rejoinder.bot.folder import Files, Resources, Revision, write_copy, write_trained
+from rejoinder.bot.folder import Files, write_copy, write_trained
 from rejoinder.bot.proposers import Proposers
 from rejoinder.bot.reply import Reply
-from rejoinder.bot.replying import Replier, Request, engine_names
+from rejoinder.bot.replying import Request
 from rejoinder.bot.settings import FORMAT_VERSION, KIND, Origin, Settings, TrainingReport
 from rejoinder.bot.slots import as_slots
 from rejoinder.bot.starter import starter_folder
@@ -88,7 +88,7 @@ class Bot:
         def fill(kept: Edits, workspace: Workspace, out: Path) -> Settings:
             return train(conversations, recipe, kept.adding(_several(allow), fallback), workspace, out)
 
-        settings = write_trained(target, fill, forget_edits, Resources(memory, workers, cluster))
+        settings = write_trained(target, fill, forget_edits, memory, workers, cluster)
         bot = replace(cls.load(target), _settings=settings)
         bot._files.scratch = scratch
         return bot
@@ -120,7 +120,7 @@ class Bot:
             with suppress(ModelError):
                 return cls.load(folder, judge)
             progress.announce("Training the starter bot. This happens once.")
-            write_trained(folder, partial(train_starter, lang), True, Resources())
+            write_trained(folder, partial(train_starter, lang), forget_edits=True)
         return cls.load(folder, judge)
 
     def save(
@@ -131,8 +131,8 @@ class Bot:
         What was blocked is erased from the saved bot. Given its conversations to `relearn`, that bot also
         gains what was approved. Either takes about as long as training, within `memory`.
         """
-        revision = Revision(relearn, self._to_erase, memory)
-        write_copy(Path(folder), self._files, self._settings, self._faq, self.smt, revision)
+        smt, erased = self.smt, self._to_erase
+        write_copy(Path(folder), self._files, self._settings, self._faq, smt, relearn, erased, memory)
 
     @property
     def settings(self) -> Settings:
@@ -144,7 +144,7 @@ class Bot:
 
     @property
     def engines(self) -> tuple[str, ...]:
-        return engine_names(self.faq, self._proposers)
+        return (*(["faq"] if self.faq else []), *self._proposers.by_name())
 
     @property
     def speakers(self) -> tuple[str, ...]:
@@ -191,18 +191,18 @@ class Bot:
         if not plain_wording(text):
             raise InputError("The reply to block is empty. Give its text.")
         templates = [template for match in self._matches(text) if match.is_answer for template in match.found]
-        return self._with_edits(self._settings.edits.blocking(text, templates, blocked), text, blocked)
+        return self._edited(self._settings.edits.blocking(text, templates, blocked))._erasing(text, blocked)
 
     def with_approved(self, sentence: str, approved: bool = True) -> "Bot":
         """A bot that may learn this held sentence, or that no longer may: `save` then erases it."""
-        return self._with_edits(self._settings.edits.approving(sentence, approved), sentence, not approved)
+        edits = self._settings.edits.approving(sentence, approved)
+        return self._edited(edits)._erasing(sentence, not approved)
 
     def with_taught(self, question: str, answer: str, *, handover: bool = False) -> "Bot":
         """A bot that gives this answer to this question, and to others that mean the same."""
         from rejoinder.bot.faq_training import teach
 
-        edits = teach(self._settings.edits, question, answer, handover)
-        return self._with_taught(edits)
+        return self._with_taught(teach(self._settings.edits, question, answer, handover))
 
     def without_taught(self, question: str) -> "Bot":
         from rejoinder.bot.faq_training import forget
@@ -217,7 +217,7 @@ class Bot:
         from rejoinder.engines.faq import FaqEngine, shipped_model
 
         faq = (self._faq or FaqEngine(shipped_model(self.language))).with_taught(taught_rows(edits))
-        return replace(self, _settings=replace(self._settings, edits=edits), _faq=faq)
+        return replace(self._edited(edits), _faq=faq)
 
     def with_restored(self, conversations: Iterable[Conversation]) -> "Bot":
         """A bot that has those answers of its FAQ again that were erased and are no longer blocked."""
@@ -229,16 +229,18 @@ class Bot:
 
     def with_ignored(self, ids: Iterable[str]) -> "Bot":
         """A bot whose review leaves out the items with these ids, and no others."""
-        edits = replace(self._settings.edits, ignored=sorted(ids))
-        return replace(self, _settings=replace(self._settings, edits=edits))
+        return self._edited(replace(self._settings.edits, ignored=sorted(ids)))
 
     def with_fallback(self, line: str) -> "Bot":
-        return replace(self, _settings=replace(self._settings, edits=self._settings.edits.adding((), line)))
+        return self._edited(self._settings.edits.adding((), line))
 
-    def _with_edits(self, edits: Edits, text: str, erases: bool) -> "Bot":
-        others = [each for each in self._to_erase if wording_key(each) != wording_key(text)]
-        settings = replace(self._settings, edits=edits)
-        return replace(self, _settings=settings, _to_erase=(*others, text) if erases else tuple(others))
+    def _edited(self, edits: Edits) -> "Bot":
+        return replace(self, _settings=replace(self._settings, edits=edits))
+
+    def _erasing(self, text: str, erases: bool) -> "Bot":
+        """A bot that will, or no longer will, erase this text when it is saved."""
+        others = tuple(each for each in self._to_erase if wording_key(each) != wording_key(text))
+        return replace(self, _to_erase=(*others, text) if erases else others)
 
     def _matches(self, text: str) -> "list[Match]":
         from rejoinder.bot.erasing import StoredTurns
@@ -273,9 +275,20 @@ class Bot:
         suggestions. `seed` makes the engine "ir-status" pick at random among its ten, as in the paper.
         It answers from `min_confidence` up, and at 0 whenever it can. `slots` fill an answer's `{{names}}`.
         """
-        request = Request(as_history(history), top, min_confidence, as_slots(slots))
-        replier = Replier(self._settings, self._proposers, self.faq, lambda: self.judge)
-        return replier.reply(request) if engine is None else replier.reply_by(engine, request, seed)
+        asked = as_history(history), top, min_confidence, as_slots(slots)
+        request = Request(*asked, self._settings, self._proposers, lambda: self.judge)
+        if self.faq and engine in (None, "faq"):
+            from rejoinder.bot.answering import Answering
+
+            if engine is None:
+                return Answering(request, self.faq, asks_logs=bool(self._proposers.by_name())).reply()
+            at_its_best = replace(request, min_confidence=min_confidence or 0)
+            return Answering(at_its_best, self.faq, asks_logs=False).reply()
+        if engine is None:
+            return request.reply(request.choose())
+        if engine not in self.engines:
+            raise InputError(f"This bot has no engine {engine!r}. Choose from: {', '.join(self.engines)}.")
+        return request.reply(request.ask(self._proposers.by_name(seed)[engine]))
 
     def __repr__(self) -> str:
         report = self.report

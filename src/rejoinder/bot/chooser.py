@@ -18,12 +18,12 @@ WEIGHTS = "chooser_weights"
 
 
 class Estimate(NamedTuple):
-    """Three probabilities, each of a part of the event before it, and a place in the ranking."""
+    """Three probabilities, each of a narrower event than the one before, and a score to rank by."""
 
     relevance: float  # the logs cover this turn, and this is one of the things said to it
     confidence: float  # and the agent would say this, or nearly, with no other figures
     verbatim: float  # and in these very words
-    rank_score: float  # only its differences between one turn's candidates mean anything
+    worth: float  # only its differences between one turn's candidates mean anything
 
 
 class Thresholds(NamedTuple):

@@ -1,6 +1,6 @@
 """What the owner has told a bot, which outlives retraining into the same folder: `edits.json`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from rejoinder.privacy.passage import split_sentences
@@ -43,20 +43,14 @@ class Wordings:
     """A set of texts, in any case or punctuation, of which only the keys are known."""
 
     def __init__(self, keys: Iterable[int]) -> None:
-        self.keys = frozenset(keys)
+        self._keys = frozenset(keys)
 
     def __contains__(self, text: object) -> bool:
-        return isinstance(text, str) and wording_key(text) in self.keys
-
-    def __iter__(self) -> Iterator[str]:
-        return (f"{key:016x}" for key in sorted(self.keys))
-
-    def __len__(self) -> int:
-        return len(self.keys)
+        return isinstance(text, str) and wording_key(text) in self._keys
 
 
 class Holding:
-    """Texts that are blocked or hold a blocked sentence. An FAQ's answer is said whole or not at all."""
+    """Texts that are blocked, or that hold a blocked sentence: a reply is said whole or not at all."""
 
     def __init__(self, blocked: Iterable[int]) -> None:
         self._blocked = frozenset(blocked)

@@ -95,6 +95,7 @@ class StoredTurns:
         return Kept(answers.conversation_ids.text(conversation), file, turns, said, checksums)
 
     def _left_behind(self, turns: np.ndarray) -> Iterator[int]:
+        """The words of these turns that no other reply has, and too few conversations to be public."""
         words = np.unique(self.turns.take(turns).values)
         places = np.flatnonzero(np.isin(self.turns.values, words))
         having, ids = np.searchsorted(self.turns.offsets, places, "right") - 1, self.turns.values[places]

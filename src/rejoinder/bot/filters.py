@@ -21,12 +21,13 @@ def is_draft(proposal: Proposal) -> bool:
 
 class Filters:
     def __init__(self, history: Sequence[str], blocked: Container[str | None]) -> None:
-        recent = [plain_wording(turn) for turn in history[: -2 * _MOST_IN_A_ROW - 3 : -1]]
+        recent = [plain_wording(turn) for turn in history[::-1][: 2 * (_MOST_IN_A_ROW + 1)]]  # latest first
         self._blocked, self._last_turn = blocked, recent[0]
         # An agent may put a question twice, and a question that is asked again gets its answer once more.
         in_a_row = _MOST_IN_A_ROW + (recent[0] in recent[2:3])
         own_turns = recent[1::2][:in_a_row]
-        self._stuck_on = own_turns[0] if own_turns == own_turns[:1] * in_a_row != [] else None
+        is_stuck = len(own_turns) == in_a_row and len(set(own_turns)) == 1
+        self._stuck_on = own_turns[0] if is_stuck else None
 
     def reason_against(self, proposal: Proposal) -> str | None:
         if is_blocked(proposal, self._blocked):

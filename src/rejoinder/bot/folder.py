@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rejoinder.bot.edits import Edits
 from rejoinder.bot.settings import FORMAT_VERSION, KIND, Settings, edits_in
@@ -29,34 +29,22 @@ class Files:
     scratch: tempfile.TemporaryDirectory[str] | None = None  # lives as long as an unsaved bot
 
 
-class Resources(NamedTuple):
-    memory: int = DEFAULT_MEMORY
-    workers: int | None = None
-    cluster: str | None = None
-
-
-class Revision(NamedTuple):
-    """What a saved bot learns again, or forgets."""
-
-    relearn: Iterable[Conversation] | None
-    to_erase: tuple[str, ...]
-    memory: int
-
-
 def write_trained(
     target: Path,
     train: Callable[[Edits, Workspace, Path], Settings],
     forget_edits: bool,
-    resources: Resources,
+    memory: int = DEFAULT_MEMORY,
+    workers: int | None = None,
+    cluster: str | None = None,
 ) -> Settings:
     """`train` is given the edits of the bot that it replaces, a work folder, and the folder to fill."""
     with (
         write_model(target, KIND, FORMAT_VERSION, ends_training=True) as out,
         resumable(work_folder(target).resolve()) as work,
-        start_workers(resources.cluster, resources.workers, shared=work) as pool,
+        start_workers(cluster, workers, shared=work) as pool,
     ):
         edits = Edits() if forget_edits else edits_in(target)
-        return train(edits, Workspace(work, pool, resources.memory), out)
+        return train(edits, Workspace(work, pool, memory), out)
 
 
 def write_copy(
@@ -65,10 +53,12 @@ def write_copy(
     settings: Settings,
     faq: "FaqEngine | None",
     smt: "SmtEngine | None",
-    revision: Revision,
+    relearn: Iterable[Conversation] | None,
+    to_erase: tuple[str, ...],
+    memory: int,
 ) -> None:
+    """Copy a bot's `files`, and write over them what has changed since it was opened."""
     data = files.data
-    relearn, to_erase, memory = revision
     in_place = target.resolve() == data.parent
     with write_model(target, KIND, FORMAT_VERSION, ends_training=bool(to_erase or relearn)) as out:
         # A copy elsewhere shares no bytes with this bot, so that it can serve as a backup.

@@ -48,7 +48,7 @@ def offered_in(turn: str, phrases: Phrases) -> list[str]:
 
 
 def picked(turn: str, offered: Sequence[str], phrases: Phrases) -> Sequence[str] | None:
-    """Those still in the running: one, none, or all after a bare yes. None if the turn is no pick."""
+    """The questions that the turn picks: one, none, or all after a bare yes. None if it is not a pick."""
     if len(turn) > _LONGEST_PICK:
         return None
     wording = plain_wording(turn)

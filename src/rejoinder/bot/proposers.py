@@ -68,14 +68,15 @@ class Proposers:
         if not self.retrieval:
             return self.unstored(history)
         count = STORED + _MORE_FOR_EACH * (wanted - 1)
-        proposals = self.retrieval.propose(history, count, self.unstored(history), drafts=wanted > 1)
+        evidence = self.retrieval.evidence(history)
+        proposals = evidence.proposals(history, count, self.unstored(history), drafts=wanted > 1)
         # A stored reply in the same words has a source, and its writer's spelling.
         stored = {wording_key(each.text) for each in proposals if each.engine == self.retrieval.name}
         return [each for each in proposals if each.engine != "smt" or wording_key(each.text) not in stored]
 
-    def ruled(self, history: Sequence[str]) -> list[Proposal]:
-        """The replies of a rule that wins outright, if one matches. Asks no other engine."""
-        return [each for each in self.rules.propose(history, _BY_RULE) if each.decisive] if self.rules else []
+    def has_decisive_rule(self, history: Sequence[str]) -> bool:
+        """Whether a rule that wins outright matches. Asks no other engine."""
+        return any(each.decisive for each in self.rules.propose(history, _BY_RULE)) if self.rules else False
 
     def unstored(self, history: Sequence[str]) -> list[Proposal]:
         """The rules' and the generator's proposals."""

@@ -100,9 +100,8 @@ class Settings:
     report: TrainingReport
     kind: Kind | None = None  # of logs, if the owner said
     origin: Origin = field(default_factory=Origin)
-    trained_in_format: int = (
-        FORMAT_VERSION  # saving an old bot again does not make it as private as a new one
-    )
+    # Saving an old bot again does not make it as private as a new one.
+    trained_in_format: int = FORMAT_VERSION
 
     @property
     def fallback(self) -> str:

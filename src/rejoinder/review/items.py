@@ -152,7 +152,7 @@ class Taught(Item):
 def answers_for(question: str, bot: Bot, most: int) -> list[Record]:
     """What the bot has that may answer it: the FAQ's answers, and then replies from the logs."""
     found = {}
-    for match in bot.faq.matches([question]) if bot.faq else ():
+    for match in bot.faq.matches(question) if bot.faq else ():
         if (match.row.answer or match.row.handover) and match.row.answer not in bot.settings.blocked:
             found[match.row.answer] = _answer(match.row) | {"question": match.row.question}
     if question.strip() and bot.report.replies:

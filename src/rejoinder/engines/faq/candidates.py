@@ -1,4 +1,4 @@
-"""The answers in the running for a message, and the evidence for each.
+"""The candidate answers to a message, and the evidence for each.
 
 Where an answer has several questions, kernel ridge regression weighs them together. It is fitted for each
 message, to the nearest rows alone, so there is nothing to train and it works alike at any size.
@@ -56,12 +56,12 @@ def find_candidates(message: str, index: FaqIndex, model: FaqModel) -> Candidate
 
     keys, firsts, owners = np.unique(index.answer_keys[near], return_index=True, return_inverse=True)
     ridge = np.bincount(owners, votes)
-    running = np.union1d(np.argsort(-ridge, kind="stable")[:_CANDIDATES], np.argsort(firsts)[:_CANDIDATES])
-    running = running[np.argsort(firsts[running])]
-    nearest = firsts[running]
+    shortlist = np.union1d(np.argsort(-ridge, kind="stable")[:_CANDIDATES], np.argsort(firsts)[:_CANDIDATES])
+    shortlist = shortlist[np.argsort(firsts[shortlist])]
+    nearest = firsts[shortlist]
     encoded = [shard.encoded(at) for shard, at in index.locate(near[nearest])]
     cosines = np.column_stack([meaning[0, 1:], 2 * closeness - meaning[0, 1:]])[nearest]
-    rows_of = [np.flatnonzero(owners == answer) for answer in running]
+    rows_of = [np.flatnonzero(owners == answer) for answer in shortlist]
     passages = [shard.passage(at) for shard, at in places]
     rarity = Rarity([passage.ids for passage in passages])
     overlaps = [
@@ -69,7 +69,7 @@ def find_candidates(message: str, index: FaqIndex, model: FaqModel) -> Candidate
         for row, own in zip(encoded, rows_of, strict=True)
     ]
     features = {
-        "ridge": ridge[running],
+        "ridge": ridge[shortlist],
         "verified": [
             model.verifier.fit(pieces, row.question, row.passage, pair)
             for row, pair in zip(encoded, cosines, strict=True)
@@ -80,7 +80,7 @@ def find_candidates(message: str, index: FaqIndex, model: FaqModel) -> Candidate
         "nearest_three": [np.sort(likeness[0, 1 + own])[-3:].mean() for own in rows_of],
         "cosine_lead": _leads(closeness[nearest]),
         **dict(zip(Overlap._fields, np.transpose(overlaps), strict=True)),
-        "log_questions": np.log(index.support(keys[running])),
+        "log_questions": np.log(index.support(keys[shortlist])),
         "log_answers": np.log(index.answers),
         "log_message_length": np.log(len(pieces.ids)),
         "log_question_length": np.log([len(row.question.ids) for row in encoded]),

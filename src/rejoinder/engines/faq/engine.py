@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import count, takewhile
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -32,8 +32,6 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class FaqEngine:
-    name: ClassVar[str] = "faq"
-
     model: FaqModel
     shards: tuple[Shard, ...] = ()
     taught: Shard | None = None
@@ -117,29 +115,10 @@ class FaqEngine:
             self, shards=tuple(map(changed, self.shards)), taught=self.taught and changed(self.taught)
         )
 
-    def matches(self, history: Sequence[str]) -> list[Match]:
-        """The rows that may answer the last turn, likeliest first. Only a fragment is read in context."""
-        message = history[-1]
+    def matches(self, message: str) -> list[Match]:
+        """The rows that may answer it, likeliest first."""
         if not message.strip():
             return []
-        alone = self._matches(message)
-        if alone[0].exact or not (in_context := self.matches_in_context(history)):
-            return alone
-        return max(alone, in_context, key=lambda found: found[0].confidence)
-
-    def matches_in_context(self, history: Sequence[str]) -> list[Match]:
-        """For a fragment read after the user's earlier question. Any other turn has none."""
-        if len(history) < 3 or not self._is_fragment(history[-1]):
-            return []
-        earlier = history[-3::-2][:_FRAGMENTS_IN_A_ROW]
-        question = next((turn for turn in earlier if not self._is_fragment(turn)), earlier[0])
-        return self._matches(f"{question} {history[-1]}")
-
-    def exact_matches(self, question: str) -> list[Match]:
-        same = self.index.asking(question)
-        return [Match(row, 1 / len(same), True) for row in same]
-
-    def _matches(self, message: str) -> list[Match]:
         rows, features = find_candidates(message, self.index, self.model)
         shares = confidences(features, self.model.confidence_weights).tolist()
         found = sorted(map(Match, rows, shares), key=lambda match: -match.confidence)
@@ -147,6 +126,18 @@ class FaqEngine:
             return found
         keys = {match.row.answer_key for match in exact}
         return exact + [Match(match.row, 0.0) for match in found if match.row.answer_key not in keys]
+
+    def matches_in_context(self, history: Sequence[str]) -> list[Match]:
+        """For a fragment read after the user's earlier question. Any other turn has none."""
+        if len(history) < 3 or not self._is_fragment(history[-1]):
+            return []
+        earlier = history[-3::-2][:_FRAGMENTS_IN_A_ROW]
+        question = next((turn for turn in earlier if not self._is_fragment(turn)), earlier[0])
+        return self.matches(f"{question} {history[-1]}")
+
+    def exact_matches(self, question: str) -> list[Match]:
+        same = self.index.asking(question)
+        return [Match(row, 1 / len(same), True) for row in same]
 
     def _is_fragment(self, message: str) -> bool:
         return self.model.verifier.is_fragment(self.model.encoder.encode(message))

@@ -1,7 +1,7 @@
 """Whether a row answers a message, told from which word pieces of each find a partner in the other.
 
 A near miss ("Do you sell pizza?" to a row on gift cards) is often closer by cosine than a true rewording. It
-gives itself away by one weighty word that the row has nothing like. `recipes/faq_network.py` is the twin.
+gives itself away by one weighty word that the row has nothing like. `recipes/faq_network.py` trains it.
 """
 
 from collections.abc import Mapping, Sequence

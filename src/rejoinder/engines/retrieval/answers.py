@@ -105,11 +105,8 @@ class Answers:
     def conversations_of(self, turns: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.conversations, turns, "right") - 1
 
-    def conversation_of(self, turn: int) -> int:
-        return int(self.conversations_of(np.asarray(turn)))
-
     def source(self, answer: int) -> Source:
-        conversation = self.conversation_of(self.turns[answer])
+        conversation = int(self.conversations_of(self.turns[answer]))
         return Source(
             self.files[self.conversation_files[conversation]],
             self.conversation_ids.text(conversation),

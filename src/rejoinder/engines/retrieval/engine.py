@@ -54,12 +54,8 @@ class RetrievalEngine(Archive):
         screened = Screen(self.language.code).screen(Conversation("", turns), replies=())
         return [self.language.tokenise(turn.text) for turn in screened]
 
-    def propose(
-        self, history: Sequence[str], count: int, others: Sequence[Proposal] = (), *, drafts: bool = False
-    ) -> list[Proposal]:
-        """Stored replies, and after them the `others`, with what the logs say of each.
+    def evidence(self, history: Sequence[str]) -> Evidence:
+        return Evidence(self, Neighbours(self, self.tokenise(history)))
 
-        `drafts` adds replies with blanks, which only a person can complete.
-        """
-        evidence = Evidence(self, Neighbours(self, self.tokenise(history)))
-        return evidence.proposals(history, count, others, drafts)
+    def propose(self, history: Sequence[str], count: int) -> list[Proposal]:
+        return self.evidence(history).proposals(history, count)

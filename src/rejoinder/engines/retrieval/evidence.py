@@ -1,8 +1,9 @@
 """What the logs say for or against any reply to one history.
 
-Each neighbour gets a share of two votes. The sharp one is for the reply that the agent will give. The broad
-one is for the kind of reply, and backs every text near its own in wording, so that the many ways of saying
-one thing count together.
+The neighbours (logged exchanges like the history) vote, with weights from a small network. There are two
+votes. The sharp one predicts the very reply that the agent will give. The broad one predicts the kind of
+reply: a neighbour backs every text near its own in wording, so that the many ways of saying one thing count
+together. Neighbours with the same reply pool their votes, and that wording is a "voter".
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,7 +26,7 @@ from rejoinder.wording import wording_key
 ENGINE = "retrieval"
 WEIGHTS = "neighbour_weights"  # made by recipes/choice.py
 _VOTERS = 64  # the wordings with most votes; comparing them takes time by their square
-_VARIED = 6
+_VARIED = 6  # of the proposals, at most, are picked for differing from each other
 _NO_VOTE = 1e-3  # keeps a logarithm finite
 
 
@@ -53,9 +54,9 @@ class Evidence:
     def proposals(
         self, history: Sequence[str], count: int, others: Sequence[Proposal] = (), drafts: bool = False
     ) -> list[Proposal]:
-        """Up to `count` stored replies and any drafts among them, best first, then `others`.
+        """Up to `count` stored replies, best first, and then the `others`, all with the same features.
 
-        All have the same features.
+        `drafts` adds replies with blanks, which only a person can complete.
         """
         answers, language = self._archive.answers, self._archive.language
         voters, templates = self._candidates()
@@ -91,7 +92,10 @@ class Evidence:
         return best_first + [with_features(other, row) for row, other in enumerate(others, stored)]
 
     def _candidates(self) -> tuple[np.ndarray, list[str]]:
-        """Each voter's own template, then what may be said of each draft: their voters, and the templates."""
+        """For each candidate, its voter and its template.
+
+        There is one for each voter, and then a shortened one, without blanks, for each voter that is a draft.
+        """
         answers, tokenise = self._archive.answers, self._archive.language.tokenise
         templates = [
             answers.template(answer) or drafted(answers.texts.text(answer), ())
@@ -119,6 +123,7 @@ class Evidence:
         return _extended(of_stored, neighbours.describe_replies(keys, words), len(others))
 
     def _of_all_exchanges(self) -> Features:
+        """For each voter, features of all the neighbours that gave its reply."""
         neighbours = self._neighbours
         gave = self._voters[:, None] == neighbours.wordings
         # How surely each neighbour answers the question that the bot has just put.
@@ -141,7 +146,8 @@ class Evidence:
             "closest_meaning": (gave * neighbours.features["meaning"]).max(axis=1, initial=0),
             "log_followers": np.log1p(gave @ follows),
             "follower_share": gave @ follows / (follows.sum() + 1),
-            "open_question": float(follows @ is_one_off / (follows.sum() + 1)),  # a name, but not a yes
+            # High where the bot's question got a different answer each time, as one for a name does.
+            "open_question": float(follows @ is_one_off / (follows.sum() + 1)),
             "longer_than_answers": float(follows @ neighbours.features["length_gap"] / (follows.sum() + 1)),
             "voters_words": float(self._shares @ neighbours.features["words"]),
             "voters_missing": float(self._shares @ neighbours.features["our_missing"]),
@@ -182,7 +188,7 @@ def _extended(features: Features, more: Mapping[str, np.ndarray], rows: int) -> 
 
 
 def _shortlist(scores: np.ndarray, coverage: np.ndarray, varied: int) -> list[int]:
-    """Every row by score, but led by the best and those that add most to it, lest one group fill the list."""
+    """Rows by score, but led by `varied` that cover different votes, since many are near copies."""
     by_score = np.argsort(-scores, kind="stable").tolist()
     leaders = by_score[:1]
     while 0 < len(leaders) < min(varied, len(scores)):

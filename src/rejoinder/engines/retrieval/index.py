@@ -18,7 +18,6 @@ from rejoinder.storage.files import copy_file, damaged, load_array, release, sav
 from rejoinder.storage.ragged import Ragged, offsets_of
 from rejoinder.storage.vocabulary import Vocabulary
 
-LAST_TURN_ONLY = (1.0,)
 _COMMON_WORDS = 48  # about those in one turn of twenty; more would be a little quicker, and larger
 _FEWEST_SLOTS = 1024
 _ROWS_AT_ONCE = 12
@@ -97,7 +96,10 @@ def write_index(corpus: Corpus, vocabulary: Vocabulary, stimuli: np.ndarray, mem
 
 
 def _initiative(corpus: Corpus, is_stimulus: np.ndarray) -> np.ndarray:
-    """The log of how often a reply is the first to use a word. Very low for a product that customers name."""
+    """For each word, the log of the share of its uses in replies that were the first in their conversation.
+
+    It is very low for a product, which customers name and agents only echo.
+    """
     counts = np.zeros((corpus.vocabulary_size, 2), np.int64)
     for shard in _shards(corpus):
         kernels.count_echoes(shard.turns, shard.depths(), is_stimulus[shard.rows], counts)
@@ -141,7 +143,7 @@ def _postings(corpus: Corpus, offsets: np.ndarray, at_once: int) -> Iterator[np.
 class TurnIndex:
     arrays: Index
     vocabulary: Vocabulary
-    initiative: np.ndarray  # of each word
+    initiative: np.ndarray  # of each word; see `_initiative`
 
     @classmethod
     def load(cls, folder: Path, vocabulary: Vocabulary) -> "TurnIndex":
@@ -184,13 +186,13 @@ class TurnIndex:
         latest_first = history[: -WINDOW - 1 : -1]
         rows = self.encode(latest_first)
         scales = np.array([self._inverse_norm(tokens) for tokens in latest_first], np.float32)
-        return self._query(rows, np.arange(rows.rows), scales)
+        slots = max(1 << (2 * len(rows.values)).bit_length(), _FEWEST_SLOTS)
+        query = Query(np.zeros(slots, np.int32), np.zeros((slots, WINDOW), np.float32))
+        kernels.fill_query(self.arrays.idf, rows, scales, query)
+        return query
 
     def nearest(
-        self,
-        query: Query,
-        count: int,
-        emphasis: Sequence[float] = LAST_TURN_ONLY,
+        self, query: Query, count: int, emphasis: Sequence[float] = (1.0,)
     ) -> tuple[np.ndarray, np.ndarray]:
         """The stimuli most like the query, and their scores. `emphasis` weighs each turn, latest first."""
         best, scores = np.zeros(count, np.int64), np.zeros(count)
@@ -212,12 +214,6 @@ class TurnIndex:
         return replace(
             self, arrays=self.arrays._replace(turns=turns, inverse_norms=inverse_norms, depths=depths)
         )
-
-    def _query(self, rows: Ragged, fields: np.ndarray, scales: np.ndarray) -> Query:
-        slots = max(1 << (2 * len(rows.values)).bit_length(), _FEWEST_SLOTS)
-        query = Query(np.zeros(slots, np.int32), np.zeros((slots, WINDOW), np.float32))
-        kernels.fill_query(self.arrays.idf, rows, fields, scales, query)
-        return query
 
     def _inverse_norm(self, tokens: Sequence[str]) -> float:
         squares = 0.0

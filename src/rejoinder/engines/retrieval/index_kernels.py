@@ -36,7 +36,10 @@ class Index(NamedTuple):
 
 
 class Query(NamedTuple):
-    """A hash table from word to its weight in each field. A weight includes the stored side's idf."""
+    """A hash table from word to its weight in each field. A weight includes the stored side's idf.
+
+    Field 0 is the history's last turn, field 1 the turn before it, and so on.
+    """
 
     words: np.ndarray  # int32[slots]; 0 where empty
     weights: np.ndarray  # float32[slots, WINDOW]; zero where empty
@@ -120,14 +123,14 @@ def _slot(words: np.ndarray, word: int) -> int:
 
 
 @kernel
-def fill_query(idf: np.ndarray, rows: Ragged, fields: np.ndarray, scales: np.ndarray, query: Query) -> None:
-    """Add each row's word counts, times idf and the row's scale, to the row's field."""
-    for row in range(len(fields)):
+def fill_query(idf: np.ndarray, rows: Ragged, scales: np.ndarray, query: Query) -> None:
+    """Add each row's word counts, times idf and the row's scale, to the field of the same number."""
+    for row in range(len(scales)):
         for word in rows.values[rows.offsets[row] : rows.offsets[row + 1]]:
             if idf[word]:
                 slot = _slot(query.words, word)
                 query.words[slot] = word
-                query.weights[slot, fields[row]] += scales[row] * idf[word] ** 2
+                query.weights[slot, row] += scales[row] * idf[word] ** 2
 
 
 @kernel

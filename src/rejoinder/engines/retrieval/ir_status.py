@@ -1,4 +1,4 @@
-"""IR-Status (the second paper, 3.1.2): reply as was replied to one of the ten likest utterances."""
+"""IR-Status (the second paper, 3.1.2): reply as was replied to one of the ten most similar utterances."""
 
 import random
 from collections.abc import Sequence

@@ -11,6 +11,7 @@ from rejoinder.runtime.jit import kernel
 from rejoinder.storage.ragged import Ragged
 from rejoinder.storage.vocabulary import UNKNOWN
 
+# Columns of the kernel's sums. "Ours" is the present turn, and "theirs" a logged exchange's.
 _THEIRS, _THEIRS_MISSING, _OURS_FOUND, _OURS_FOUND_LAST, _ECHO_MISSING, _HIDDEN = range(6)
 
 
@@ -84,7 +85,9 @@ def _sum_mismatches(
     sums: np.ndarray,
 ) -> None:
     values, offsets = index.turns
-    seen = np.zeros(len(weights), np.int32)  # odd where a word is in this stimulus, even where near it
+    # A word is `nearby` if it is in a turn around this stimulus, and `nearby + 1` if in the stimulus itself.
+    # The marks rise with each row, so the array is never cleared.
+    seen = np.zeros(len(weights), np.int32)
     for row, turn in enumerate(stimuli):
         nearby = 2 * row + 2
         for word in values[offsets[turn - min(index.depths[turn], WINDOW - 1)] : offsets[turn]]:

@@ -16,13 +16,13 @@ from rejoinder.wording import wording_key
 
 Features = dict[str, np.ndarray | float]
 
-# These only gather exchanges to look at. What each then counts for is learned.
+# How many neighbours each search finds. The weight of their votes is learned (evidence.py).
 _IN_CONTEXT = 100
 _BY_LAST_TURN = 30
 _BY_MEANING = 30
 _PREDICTED = 32
 _RECOGNISED_AMONG = 256  # turns, which is as many as their checksums can tell apart
-_SPREAD_OUT = (1.0, 0.3, 0.6)
+_SPREAD_OUT = (1.0, 0.3, 0.6)  # a first turn's weight against each of the last three of a logged exchange
 _EMPHASIS = (1.0, 0.9, 0.3, 0.3)  # of the last four turns, the latest first
 
 
@@ -52,7 +52,7 @@ class Neighbours:
         self.features |= self._describe_turn() | archive.features
 
     def describe_replies(self, keys: np.ndarray, replies: Ragged) -> dict[str, np.ndarray]:
-        """What holds of a reply to this history, whichever exchange or engine it came from."""
+        """The features that a reply has after this history, whichever exchange or engine it came from."""
         archive, each = self._archive, np.arange(replies.rows)
         index, counts = archive.index.with_turns(replies), archive.answers.counts(keys)
         with_history = index.cosines(self._query, each)[:, 0]
@@ -78,7 +78,7 @@ class Neighbours:
             "just_said": said[:, :1].any(axis=1),
             "already_said": said.any(axis=1),
             "rarest_new_word": rarest,
-            "unprompted": unprompted,  # it names what replies only ever echo, and this user has not
+            "unprompted": unprompted,  # it has a word that replies only ever echo, which this user never said
             "log_length": np.log1p(replies.lengths()),
         }
 
@@ -99,7 +99,10 @@ class Neighbours:
         return np.unique(np.concatenate(found))
 
     def _recognise(self, stimuli: np.ndarray) -> np.ndarray:
-        """Those with hidden words that were this very turn, by their other words, length and checksum."""
+        """The stimuli that were this very turn before privacy hid some of their words.
+
+        They are told by their checksum, their length and the words that are left.
+        """
         answers, turns = self._archive.answers, self._archive.index.arrays.turns
         checksum, ours = checksum_of(self._tokens[-1]), self._turns.row(self._turns.rows - 1).tolist()
 
