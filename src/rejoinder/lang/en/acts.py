@@ -15,6 +15,7 @@ from rejoinder.models.parser import Token
 
 _MAY_ADDRESS = ("greeting", "farewell", "thanks", "emotion")
 _FUNCTION_WORDS = ("PRON", "AUX", "DET", "CCONJ", "SCONJ", "ADP", "PART", "INTJ", "PUNCT")
+_OPEN_AN_OBJECT = ("a", "an", "the", "me", "my", "your")
 _PREPOSITION = "(?:(?:in|on|at|to|for|from|of|by|with|about|during) )?"
 _SUBJECT = rf"(?:not )?(?:{PRONOUN}|your|my|any\w*)\b"
 # "Do it" and "do not" open commands.
@@ -145,14 +146,7 @@ def _is_command(tokens: list[Token]) -> bool:
     if len(tokens) < 2 or tokens[0].child("nsubj"):
         return False
     # The tagger learnt from news, and takes the verb of "Book a table" for a noun.
-    has_object = tokens[0].pos in ("NOUN", "PROPN") and tokens[1].norm in (
-        "a",
-        "an",
-        "the",
-        "me",
-        "my",
-        "your",
-    )
+    has_object = tokens[0].pos in ("NOUN", "PROPN") and tokens[1].norm in _OPEN_AN_OBJECT
     return tokens[0].tag == "VB" or (has_object and sense(tokens[0].norm, "VERB") is not None)
 
 

@@ -68,16 +68,7 @@ _SPECIFIC_CLASSES = words("fish bird insect reptile meat vegetable dessert flowe
 # People often give these a capital, and the recogniser then takes them for names.
 _EVERYDAY = ("Dish", "Food_Other", "Sport", "Game", "Academic", "Music")
 # A common noun of these types ("friend", "hero", "place") names nothing in particular.
-_NEED_A_NAME = (
-    "Person",
-    "Character",
-    "God",
-    "Location_Other",
-    "Organization_Other",
-    "Company",
-    "War",
-    "City",
-)
+_NEED_A_NAME = words("Person Character God Location_Other Organization_Other Company War City")
 
 
 def find_entities(tokens: list[Token]) -> list[Entity]:

@@ -1,12 +1,12 @@
 """Japanese text as the parser's tokens, the same whatever its character widths, case and spacing."""
 
 import re
-import threading
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from rejoinder.lang.ja.text import dictionary, pieces
+from rejoinder.lang.ja.text import dictionary, pieces, tokenisers
 from rejoinder.lang.lexicon import Sense, Table
 from rejoinder.lang.markup import CODE, EMAIL, URL, plain_lines
 from rejoinder.models.parser import Token
@@ -29,7 +29,6 @@ _USUAL_SPELLINGS = {
     "無い": "ない",
 }
 _PARTS = {"名詞": "NOUN", "動詞": "VERB", "形容詞": "ADJ", "形状詞": "ADJ", "副詞": "ADV"}
-_per_thread = threading.local()
 
 
 def cut(text: str) -> list[Token]:
@@ -60,7 +59,7 @@ def _line_tokens(line: str) -> list[Token]:
             name = _PLACEHOLDERS[part]
             tokens.append(Token(name, part, base=name, tag="名詞-普通名詞-一般"))
             continue
-        for morpheme in (morpheme for piece in pieces(part) for morpheme in _tokeniser().tokenize(piece)):
+        for morpheme in chain.from_iterable(map(tokenisers().full.tokenize, pieces(part))):
             if morpheme.surface().strip():
                 tokens.append(_token(morpheme))
             elif tokens:
@@ -82,9 +81,3 @@ def _token(morpheme: Any) -> Token:
 def _describe(part_of_speech_id: int) -> tuple[str, str]:
     fields = dictionary().pos_of(part_of_speech_id)
     return "-".join(field for field in fields[:4] if field != "*"), fields[5].partition("-")[0].strip("*")
-
-
-def _tokeniser() -> Any:
-    if not hasattr(_per_thread, "tokeniser"):
-        _per_thread.tokeniser = dictionary().create(mode="C")
-    return _per_thread.tokeniser

@@ -27,6 +27,14 @@ def dictionary() -> Any:
         return Dictionary(dict="core")
 
 
+def tokenisers() -> Any:
+    """This thread's, since Sudachi's must not be shared: `full` analyses, and `quick` only cuts."""
+    if not hasattr(_per_thread, "full"):
+        _per_thread.quick = dictionary().create(mode="C", fields=set())
+        _per_thread.full = dictionary().create(mode="C")
+    return _per_thread
+
+
 def pieces(text: str) -> list[str]:
     """The text in lengths that Sudachi accepts, cut after a sentence where there is one."""
     return _PIECE.findall(text) if len(text) > _LONGEST_PIECE else [text]
@@ -37,7 +45,7 @@ def tokenise(text: str) -> list[str]:
     text = _SURROGATE.sub("\ufffd", text)
     tokens: list[str] = []
     for piece in pieces(text):
-        surfaces = [morpheme.raw_surface() for morpheme in _tokeniser().tokenize(piece)]
+        surfaces = [morpheme.raw_surface() for morpheme in tokenisers().quick.tokenize(piece)]
         if runs := list(_LATIN_RUN.finditer(piece)):
             surfaces = list(_join_within(runs, surfaces))
         tokens += " ".join(surfaces).split()
@@ -53,13 +61,6 @@ def detokenise(tokens: Sequence[str]) -> str:
         parts.append(token)
         before = (before + token)[-2:]
     return "".join(parts)
-
-
-def _tokeniser() -> Any:
-    # A Sudachi tokeniser must not be shared by threads.
-    if not hasattr(_per_thread, "tokeniser"):
-        _per_thread.tokeniser = dictionary().create(mode="C", fields=set())
-    return _per_thread.tokeniser
 
 
 def _join_within(runs: list[re.Match[str]], surfaces: list[str]) -> Iterator[str]:
