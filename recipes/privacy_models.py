@@ -32,7 +32,7 @@ from rejoinder.privacy.models import OPENING, opening_features, sentence_feature
 from rejoinder.privacy.passage import LEANING
 from rejoinder.privacy.screen import Sentence
 from rejoinder.privacy.templates import unfilled
-from rejoinder.privacy.words import KIN, MATTER, NAMES, name_class, word_of
+from rejoinder.privacy.words import KIN, NAMES, SENSITIVE, name_class, word_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES, PACKAGE = ROOT / "recipes" / "privacy_examples", ROOT / "src" / "rejoinder"
@@ -138,7 +138,7 @@ def policy_examples(conversations: Iterable[list[Row]], weight: float) -> Iterat
     for asked, answer in (pair for rows in conversations for pair in pairwise(rows)):
         if answer.speaker == "B" and "{{" not in answer.text:
             _, (_, sentences) = sentences_of([asked, answer], screen)
-            whole = (each for each in sentences if not LEANING.regex.match(each.text.lower()))
+            whole = (each for each in sentences if not LEANING.match(each.text.lower()))
             yield from (Example(features_of(each), False, weight) for each in whole)
 
 
@@ -224,7 +224,7 @@ def everyday_words(
     desk, common = set(), set()
     for token in {*listed, *written, *tasks, *chats}:
         word = word_of(token)
-        if code_of(token) != code or word.is_grammar or word.is_figure or word.tag in (KIN, MATTER):
+        if code_of(token) != code or word.is_grammar or word.is_figure or word.tag in (KIN, SENSITIVE):
             continue
         parts = [each.part_of_speech() for each in dictionary().lookup(token)] if code == "ja" else []
         is_proper = bool(parts) and all(part[1] == "固有名詞" for part in parts)

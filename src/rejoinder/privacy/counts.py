@@ -55,9 +55,8 @@ class Counts:
     def __init__(self, shard: Path, merged: Path) -> None:
         table, keys = load_array(merged, "counts"), np.unique(load_array(shard, "keys"))
         places = np.searchsorted(table[:, 0], keys)
-        self._counts: dict[int, int] = dict(table[places[places < len(table)]].tolist())
-        self._known = set(keys.tolist())
+        rows = table[places[places < len(table)]]
+        self._counts: dict[int, int] = dict(rows[rows[:, 0] == keys[: len(rows)]].tolist())
 
     def __getitem__(self, text: str) -> int:
-        key = key_of(text)
-        return self._counts.get(key, 1) if key in self._known else 1
+        return self._counts.get(key_of(text), 1)

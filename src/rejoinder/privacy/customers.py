@@ -18,13 +18,13 @@ SURELY_CHAT, NOT_CHAT, _NEVER_CHAT = 1.0, -2.0, -100.0
 _FIRST_PERSON, _AGENT_WORDS = listed("FIRST_PERSON"), listed("AGENT_WORDS")
 _SERVICE_SPEAKERS = listed("SERVICE_SPEAKERS")
 _AN_ID = re.compile(r"\d{2}|@")
-_TELLING_OPENING = 80  # characters
+_IDENTIFYING_OPENING = 80  # characters
 
 
 def customer_speakers(
     conversation: Conversation, replies: Collection[int], passages: Sequence[Passage]
 ) -> set[str]:
-    """Those who are answered. Where everyone's turns are replies, the one who most speaks of themselves."""
+    """The speakers who get replies. Where everyone's turns are replies, the one who most says "I"."""
     turns = conversation.turns
     if any(turn.role for turn in turns):
         return {turn.speaker for turn in turns if turn.role != "assistant"}
@@ -38,7 +38,7 @@ def customer_speakers(
 
 
 def customer_of(conversation: Conversation, speakers: Collection[str], passages: Sequence[Passage]) -> str:
-    """The surest sign that the conversation has. At the least, a copy of it gives the same."""
+    """What identifies the customer, by the surest sign there is. A copied conversation gives the same."""
     if conversation.customer:
         return f"id {conversation.customer}"
     if labels := sorted(filter(_is_personal, speakers)):
@@ -54,7 +54,7 @@ def customer_of(conversation: Conversation, speakers: Collection[str], passages:
             if is_own:
                 return f"name {passage.line.lower[start:end]}"
     # A thread's branches, and a ticket that was exported again with more turns, open alike.
-    return "opening " + " ".join([passage.line.lower for passage in own[:OPENING]])[:_TELLING_OPENING]
+    return "opening " + " ".join([passage.line.lower for passage in own[:OPENING]])[:_IDENTIFYING_OPENING]
 
 
 @lru_cache(maxsize=1024)

@@ -19,7 +19,7 @@ from rejoinder.lang.privacy_rules import (
     SEVEN_DIGITS,
     Rule,
 )
-from rejoinder.privacy.patterns import Cover, Line, RuleBook, Span, either, every, found_by, lazy, merged
+from rejoinder.privacy.patterns import Cover, Line, RuleBook, Span, compiled, either, every, found_by, merged
 
 _NUMBER = "number"
 _ENDINGS = "com|org|net|edu|gov|io|co|uk|jp|de|me"
@@ -48,7 +48,7 @@ _SHAPES = (
         r"(?<![0-9$£€¥:,])[+(]{0,2}[0-9](?:(?:[ ./ーｰ-]| - | ?\(|\) ?-?)?[0-9]){6,}(?![0-9円]|:[0-9])",
     ),
 )
-_NOT_AN_IDENTIFIER = lazy(
+_NOT_AN_IDENTIFIER = re.compile(
     r"(?:\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4})(?:[ -]{1,3}\d[\d./-]{0,9})?"  # a date
     r"|\(?(?:1\d|20)\d\d(?:(?:[ /-]| - )(?:1\d|20)\d\d)+"  # years
     r"|\d\d?\.?[0134][05] ?- ?\d\d?\.?[0134][05]|[1-9]\d?0{5,}"  # opening hours; a round amount
@@ -59,10 +59,14 @@ _PHONE_REGIONS = ("US", "GB", "JP")
 # A label says more about a number than its shape does, so the languages' rules come first.
 _DETAILS = RuleBook((*every("DETAILS"), *_SHAPES))
 _REQUESTS = RuleBook(every("REQUESTS"))
-_FIGURES = lazy(r"(?<![a-z0-9$£€:])(?=[a-z0-9 /-]{3})[a-z-]{0,12}[0-9][a-z0-9]*+(?>(?:[/. -][0-9]++)*)(?!:)")
-_AMOUNT = lazy(r"[0-9]{1,2}(?:[ap]m|st|nd|rd|th)?")
-_NO_ANSWER = lazy(either("NO_ANSWER"))
-_BARE_ANSWER = lazy(rf"\s*{''.join(every('ANSWER_LEAD'))}(?P<it>\S.{{0,100}}?)(?={either('ANSWER_END')})")
+_FIGURES = re.compile(
+    r"(?<![a-z0-9$£€:])(?=[a-z0-9 /-]{3})[a-z-]{0,12}[0-9][a-z0-9]*+(?>(?:[/. -][0-9]++)*)(?!:)"
+)
+_AMOUNT = re.compile(r"[0-9]{1,2}(?:[ap]m|st|nd|rd|th)?")
+_NO_ANSWER = compiled("NO_ANSWER")
+_BARE_ANSWER = re.compile(
+    rf"\s*{''.join(every('ANSWER_LEAD'))}(?P<it>\S.{{0,100}}?)(?={either('ANSWER_END')})"
+)
 _LONGEST_BARE_ANSWER = {SECRET: 4, BIRTH: 5, ADDRESS: 12}  # words
 
 
@@ -86,23 +90,23 @@ def requests_in(line: Line) -> tuple[str, ...]:
 
 def bare_answer(line: Line) -> tuple[int, int] | None:
     """Where the value stands in an answer such as "Sure, it's X." None if the answer gives no value."""
-    match = _BARE_ANSWER.regex.match(line.lower)
-    return match.span("it") if match and not _NO_ANSWER.regex.search(match[0]) else None
+    match = _BARE_ANSWER.match(line.lower)
+    return match.span("it") if match and not _NO_ANSWER.search(match[0]) else None
 
 
 def _answers(line: Line, kind: str) -> Iterator[tuple[int, int]]:
     place = bare_answer(line) if kind in _LONGEST_BARE_ANSWER else None
     if place and len(line.lower[slice(*place)].split()) <= _LONGEST_BARE_ANSWER[kind]:
         yield place
-    for match in _FIGURES.regex.finditer(line.lower):
-        if not _AMOUNT.regex.fullmatch(match[0]):
+    for match in _FIGURES.finditer(line.lower):
+        if not _AMOUNT.fullmatch(match[0]):
             yield match.span()
 
 
 def _number_kind(number: str) -> str | None:
     import phonenumbers
 
-    if _NOT_AN_IDENTIFIER.regex.fullmatch(number):
+    if _NOT_AN_IDENTIFIER.fullmatch(number):
         return None
     if len(re.findall("[0-9]", number)) in _CARD_DIGITS and number[0] != "+":
         return CARD

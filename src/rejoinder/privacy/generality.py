@@ -9,12 +9,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from rejoinder.lang.privacy_rules import CARD, DURATION, NAME, REDACTED, SECRET
 from rejoinder.privacy.counts import Counts
-from rejoinder.privacy.models import (
-    PLAIN,
-    SURELY_PARTICULAR,
-    odds,
-    sentence_features,
-)
+from rejoinder.privacy.models import PLAIN, SURELY_PARTICULAR, odds, sentence_features
 from rejoinder.privacy.one_off import (
     FIGURE,
     PERSONAL,
@@ -25,16 +20,16 @@ from rejoinder.privacy.one_off import (
     naming_stems,
 )
 from rejoinder.privacy.passage import DOCTOR, LIST_MARKER, PLACE
-from rejoinder.privacy.patterns import either, lazy, listed
+from rejoinder.privacy.patterns import compiled, listed
 from rejoinder.privacy.screen import AMONG_FRIENDS, FIGURES, LOOKED_UP, Mention, Sentence
 from rejoinder.privacy.shortening import Tokenise
 from rejoinder.privacy.templates import BLANK_SLOT, drafted, unfilled
 from rejoinder.privacy.words import (
     COMMON,
     KIN,
-    MATTER,
     NAMES,
     ORDINARY,
+    SENSITIVE,
     Word,
     counted_as,
     desk_words,
@@ -48,19 +43,22 @@ from rejoinder.wording import plain_wording, wording_key
 
 SEVERAL = 3  # customers
 MANY = 5  # for a sentence that surely tells of one person, in case one customer went unrecognised
-_USUAL = 0.8  # the share of a frame's customers from which a value is the same for everyone
+_USUAL = 0.8  # if this share of a frame's customers got one value, it is taken to be the same for everyone
 _WORDS_A_BLANK = 2  # a draft with fewer says nothing
 _LONGEST_PLAIN_FIGURE = 5  # characters
 
 BLOCKED = "blocked by the owner"
 
 _PEOPLE = listed("FIRST_PERSON") | listed("OTHER_PERSON")
-_OWN, _QUESTION = listed("OWN"), lazy(either("QUESTION"))
+_OWN, _QUESTION = listed("OWN"), compiled("QUESTION")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([a-z]))\1)?(?:ed|ing)$")
 
 
 def sentence_keys(sentence: Sentence, tokenise: Tokenise) -> Iterator[str]:
-    """What to count the customers of, for a sentence of a reply."""
+    """The keys under which the customers of a reply's sentence are counted.
+
+    "=" marks its exact wording, "~" its wording with gaps for what may vary, and "#" one value in it.
+    """
     yield _copy_key(sentence.literal)
     if sentence.asked == AMONG_FRIENDS:
         return
@@ -86,7 +84,7 @@ def _mention_key(mention: Mention) -> str:
 
 
 def _endings(tokens: Sequence[str]) -> list[tuple[str, Word]]:
-    """What was looked up comes last: "The hotel is in the east". A frame for each of the last two words."""
+    """A key with a gap for each of the last two words, where looked-up facts stand: "It is in the east"."""
     words = [word for word in map(word_of, tokens) if word.lower[:1].isalnum()]
     stems = [word.lower for word in words]
     content = [at for at, word in enumerate(words) if not word.is_grammar]
@@ -94,6 +92,8 @@ def _endings(tokens: Sequence[str]) -> list[tuple[str, Word]]:
 
 
 class Generality:
+    """Applies the rule to one shard's sentences, given how many customers have each key."""
+
     def __init__(self, counts: Counts, tokenise: Tokenise, approved: Container[int]) -> None:
         self._counts, self._tokenise, self._approved = counts, tokenise, approved
         self.is_shared = is_shared = remembering(lambda counted: counts[counted] >= SEVERAL)
@@ -105,7 +105,7 @@ class Generality:
         return max(self._copies(form) for form in (sentence.literal, sentence.template) if form)
 
     def is_approved(self, sentence: Sentence) -> bool:
-        """Whoever it greets."""
+        """An approval is of the wording without the name that it greets, so it covers every copy."""
         return bool(self._approved) and wording_key(unfilled(sentence.literal)) in self._approved
 
     def of_customers(self, sentence: Sentence) -> Verdict:
@@ -121,9 +121,9 @@ class Generality:
         ):
             return Verdict(sentence.literal, PERSONAL)  # it was read as chat, so its values were not counted
         log_odds = odds("particular", sentence_features(tokens, sentence.asked))
-        is_a_rule = log_odds < PLAIN and all(each.kind in (*FIGURES, PLACE) for each in sentence.mentions)
+        is_a_policy = log_odds < PLAIN and all(each.kind in (*FIGURES, PLACE) for each in sentence.mentions)
         # "On Sunday we open at 10" is true of no other day.
-        has_slots = sentence.template and (sentence.is_question or not is_a_rule)
+        has_slots = sentence.template and (sentence.is_question or not is_a_policy)
         template = sentence.template if has_slots else sentence.literal
         fixed = [each for each in sentence.mentions if not (has_slots and each.slot)]
         copies = self._copies(template)
@@ -131,14 +131,14 @@ class Generality:
             varying = self._varying(sentence, copies, fixed, log_odds)
             if varying is not None:
                 return Verdict(template, LOOKED_UP if varying else None, varying)
-            if not is_a_rule:
+            if not is_a_policy:
                 return Verdict(template, LOOKED_UP)
         return self._one_off(sentence, template, fixed, log_odds)
 
     def draft(self, sentence: Sentence) -> str:
         """A held sentence with blanks for what was looked up, if several customers got that much of it."""
         pieces = sentence.frame.split(REDACTED)
-        if not 0 < len(sentence.mentions) == len(pieces) - 1 or LIST_MARKER.regex.match(sentence.text):
+        if not 0 < len(sentence.mentions) == len(pieces) - 1 or LIST_MARKER.match(sentence.text):
             return ""
         if (customers := self._counts[_frame_key(sentence)]) < SEVERAL:
             return ""
@@ -167,7 +167,7 @@ class Generality:
         )
 
     def _one_off(self, sentence: Sentence, template: str, fixed: list[Mention], log_odds: float) -> Verdict:
-        if reason := self._detail_among(fixed, sentence.is_question):
+        if reason := self._forbidden_kind(fixed, sentence.is_question):
             return Verdict(template, reason)
         tokens = self._tokenise(sentence.frame)
         counted = zip(map(word_of, tokens), counted_as(tokens), strict=True)
@@ -182,14 +182,14 @@ class Generality:
         )
         if one_off.quotes_a_sum:
             return Verdict(template, FIGURE)
-        if ends_a_clause_with_a_name(tokens, one_off.lone):
+        if ends_a_clause_with_a_name(tokens, one_off.rare_words):
             return Verdict(template, NAME)
         if reason := one_off.reason(log_odds):
             return Verdict(template, reason)
         return one_off.by_its_words(template)
 
-    def _detail_among(self, mentions: list[Mention], is_question: bool) -> str | None:
-        """The kind of one that no one-off sentence may hold. The owner's phone number is given to many."""
+    def _forbidden_kind(self, mentions: list[Mention], is_question: bool) -> str | None:
+        """The kind of the first mention that holds a one-off sentence. A shop's own number does not."""
         for each in mentions:
             if each.kind in (NAME, DOCTOR):
                 return NAME
@@ -207,12 +207,12 @@ class Generality:
                 return Verdict(sentence.literal, NAME if each.kind == DOCTOR else each.kind)
         tokens = self._tokenise(unfilled(sentence.literal))
         words = list(map(word_of, tokens))
-        if MATTER in [word.tag for word in words] and any(map(_is_a_person, words)):
+        if SENSITIVE in [word.tag for word in words] and any(map(_is_a_person, words)):
             return Verdict(sentence.literal, PERSONAL)
         return Verdict(sentence.literal, None if all(self.kept_among_friends(tokens)) else RARE_WORD)
 
     def kept_among_friends(self, tokens: Sequence[str]) -> list[bool]:
-        """All but names and codes. Those of public people and things come up with several others."""
+        """Which tokens of chat stay: all but names and codes, unless several people use them ("Paris")."""
         kept = list(map(_is_plain_in_chat, tokens))
         if all(kept):
             return kept
@@ -237,9 +237,9 @@ class Generality:
         """
         kept = list(map(self._is_common, counted_as(tokens)))
         words = [] if all(kept) or not usual else list(map(word_of, tokens))
-        if not words or any(word.tag in (KIN, MATTER) for word in words):
+        if not words or any(word.tag in (KIN, SENSITIVE) for word in words):
             return kept
-        is_a_question = _QUESTION.regex.search("".join([word.lower for word in words[-3:]]))
+        is_a_question = _QUESTION.search("".join([word.lower for word in words[-3:]]))
         if not is_a_question or any(word.lower in _OWN for word in words):
             usual = desk_words()
         return [

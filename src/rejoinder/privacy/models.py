@@ -10,10 +10,11 @@ from itertools import combinations, pairwise, repeat
 from rejoinder.privacy.patterns import Line, listed
 from rejoinder.privacy.words import weights, word_of
 
-# Log odds of being particular. The recipe prints what each lets through.
+# Thresholds on the log odds of being particular, strictest first. The recipe prints what each lets through.
 POLICY, SURELY_PLAIN, PLAIN, LIKELY_PLAIN, SURELY_PARTICULAR = -4.0, -2.5, -1.5, -0.5, 2.0
-OPENING = 6  # turns, by which a conversation is known
+OPENING = 6  # turns, from which chat is told from a customer's conversation
 _LONGEST_OPENING = 200  # characters of each
+# Features of what a reply answers: the customer has told of their own affairs, or asked what anyone could.
 IN_A_CASE, ASKED_GENERALLY, _CAPITAL = "<in a case>", "<asked generally>", "<Capital>"
 _PAIRED = listed("PAIRED") | {IN_A_CASE, ASKED_GENERALLY, _CAPITAL}
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rejoinder.lang.privacy_rules import ADDRESSED, GREETED, LISTED, NAME, STATED
 from rejoinder.privacy.details import bare_answer
-from rejoinder.privacy.patterns import LATIN_WORD, Line, RuleBook, Span, either, every, lazy, listed
+from rejoinder.privacy.patterns import LATIN_WORD, Line, RuleBook, Span, compiled, either, every, listed
 from rejoinder.privacy.words import (
     COMMON,
     EITHER,
@@ -26,12 +26,12 @@ from rejoinder.privacy.words import (
 )
 
 _RULES = RuleBook(every("NAMES"))
-_WORD = lazy(either("NAME_WORD"))
-_NEXT_WORD = lazy(rf" (?:(?:van|von|der|de|del|la|da|di|bin|al) ){{0,2}}(?P<it>{either('NAME_WORD')})")
-_TITLE = lazy(rf"\b{either('TITLES')}\b\.? ?")
-_SET_APART = lazy(either("SET_APART"))
-_NOT_A_NAME = lazy(either("NOT_A_NAME"))
-_CLAUSE_END = lazy(r" ?(?:[,.!?;:)|\n-]|$)| (?:and|here|from|but)\b")
+_WORD = compiled("NAME_WORD")
+_NEXT_WORD = re.compile(rf" (?:(?:van|von|der|de|del|la|da|di|bin|al) ){{0,2}}(?P<it>{either('NAME_WORD')})")
+_TITLE = re.compile(rf"\b{either('TITLES')}\b\.? ?")
+_SET_APART = compiled("SET_APART")
+_NOT_A_NAME = compiled("NOT_A_NAME")
+_CLAUSE_END = re.compile(r" ?(?:[,.!?;:)|\n-]|$)| (?:and|here|from|but)\b")
 _ROLE_ENDINGS = "".join(every("ROLE_ENDINGS"))
 _GENERIC_SPEAKERS = listed("GENERIC_SPEAKERS") | listed("SERVICE_SPEAKERS")
 _HONORIFIC = re.compile("さん|さま|様|ちゃん|くん|君")
@@ -46,7 +46,7 @@ class Name(NamedTuple):
 
 
 def find_names(line: Line, asked: bool = False) -> list[Name]:
-    """`asked`: the turn before asked for a name."""
+    """`asked` says that the turn before asked for a name, so that a bare word may be one."""
     names = []
     for rule, match in _RULES.matches(line):
         if place := _name_at(line, *match.span("it"), rule.kind):
@@ -54,7 +54,7 @@ def find_names(line: Line, asked: bool = False) -> list[Name]:
     if asked and not any(name.own for name in names):
         names += _answered(line)
     if not given_names().isdisjoint(line.cues):
-        places = (match.span("it") for match in _SET_APART.regex.finditer(line.lower))
+        places = (match.span("it") for match in _SET_APART.finditer(line.lower))
         names += [Name(*found) for place in places if (found := _name_at(line, *place, LISTED))]
     return names
 
@@ -99,7 +99,7 @@ def _is_ordinary(word: str) -> bool:
 
 def _stands_out(line: Line, start: int, end: int) -> bool:
     """Whether a word that is also an ordinary one is used as a name: "ask Will", but not "Will you"."""
-    is_set_off = bool(_CLAUSE_END.regex.match(line.lower, end))
+    is_set_off = bool(_CLAUSE_END.match(line.lower, end))
     if line.plain[start].isupper():
         return is_set_off or line.lower[max(start - 2, 0) : start][:1].isalnum()
     return is_set_off and line.lower.endswith(", ", 0, start)
@@ -126,21 +126,21 @@ def _is_latin_name(line: Line, start: int, end: int, strength: str) -> bool:
     capital = _has_capital(line, start, end)
     if kind in NAMES:
         return capital or kind == COMMON or strength != LISTED
-    if len(word) < 2 or (kind != EITHER and word_of(word).is_grammar) or _TITLE.regex.fullmatch(word):
+    if len(word) < 2 or (kind != EITHER and word_of(word).is_grammar) or _TITLE.fullmatch(word):
         return False
-    ends_clause = bool(_CLAUSE_END.regex.match(line.lower, end))
+    ends_clause = bool(_CLAUSE_END.match(line.lower, end))
     if kind == EITHER:
         # In "Sorry, Will you wait?" the capital begins a sentence.
         is_inside = capital and not line.lower.endswith(", ", 0, start) and strength != LISTED
         return is_inside or (ends_clause and (capital or strength != LISTED))
-    if strength == LISTED or (kind != UNLISTED and _NOT_A_NAME.regex.fullmatch(word)):
+    if strength == LISTED or (kind != UNLISTED and _NOT_A_NAME.fullmatch(word)):
         return False
     if strength == STATED:
         return kind == UNLISTED or capital or ends_clause
     if strength == GREETED and ends_clause and word_of(word).stem not in desk_words():
         return True
     if kind == UNLISTED:
-        return capital or (ends_clause and not _NOT_A_NAME.regex.fullmatch(word))
+        return capital or (ends_clause and not _NOT_A_NAME.fullmatch(word))
     return capital and ends_clause
 
 
@@ -148,12 +148,12 @@ def _with_surname(line: Line, start: int, end: int, stated: bool = False) -> int
     """The end of a Latin name whose first word is at `start`."""
     typed_small = not _has_capital(line, start, end)
     for _ in range(_MOST_WORDS - 1):
-        if not (match := _NEXT_WORD.regex.match(line.lower, end)) or len(match["it"]) < 2:
+        if not (match := _NEXT_WORD.match(line.lower, end)) or len(match["it"]) < 2:
             break
         kind = name_class(match["it"])
-        ends_clause = _CLAUSE_END.regex.match(line.lower, match.end())
+        ends_clause = _CLAUSE_END.match(line.lower, match.end())
         if _has_capital(line, *match.span("it")):
-            belongs = kind != ORDINARY or (ends_clause and not _NOT_A_NAME.regex.fullmatch(match["it"]))
+            belongs = kind != ORDINARY or (ends_clause and not _NOT_A_NAME.fullmatch(match["it"]))
         else:
             belongs = kind in NAMES or (kind != ORDINARY and ends_clause and (stated or typed_small))
         if not belongs:
@@ -164,9 +164,9 @@ def _with_surname(line: Line, start: int, end: int, stated: bool = False) -> int
 
 def _is_whole_and_untitled(line: Line, start: int, end: int) -> bool:
     """Not the Morgan of "I'm Dr. Morgan", nor of "I'm Morgan's husband"."""
-    titles = _TITLE.regex.finditer(line.lower, max(start - 12, 0), start)
+    titles = _TITLE.finditer(line.lower, max(start - 12, 0), start)
     return not is_latin(line.lower[start:end]) or (
-        bool(_CLAUSE_END.regex.match(line.lower, end)) and all(title.end() < start for title in titles)
+        bool(_CLAUSE_END.match(line.lower, end)) and all(title.end() < start for title in titles)
     )
 
 
@@ -187,17 +187,18 @@ def _japanese_start(word: str, strength: str) -> int | None:
 
 
 def _answered(line: Line) -> Iterator[Name]:
+    """The name in a bare answer to "What is your name?"."""
     if not (place := bare_answer(line)):
         return
     start, end = place
-    if title := _TITLE.regex.match(line.lower, start):
+    if title := _TITLE.match(line.lower, start):
         start = title.end()
     if not is_latin(line.lower[start:end]):
         start = max(start, line.lower.rfind("、", start, end) + 1)  # after a number asked for with it
         if 0 < end - start <= _LONGEST_UNSPACED:
             yield Name(start, end, own=True)
-    elif (word := _WORD.regex.match(line.lower, start)) and _is_latin_name(line, *word.span(), STATED):
+    elif (word := _WORD.match(line.lower, start)) and _is_latin_name(line, *word.span(), STATED):
         name_end = _with_surname(line, *word.span(), stated=True)
         # A sentence that merely starts with a capital is not a name.
-        if not _is_ordinary(word[0]) or _CLAUSE_END.regex.match(line.lower, name_end):
+        if not _is_ordinary(word[0]) or _CLAUSE_END.match(line.lower, name_end):
             yield Name(start, name_end, own=name_class(word[0]) != ORDINARY and not title)

@@ -2,45 +2,35 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from rejoinder.lang.privacy_rules import COUNT, DAY, DURATION, NAME, TIME, VAGUE
 from rejoinder.privacy.details import find_details, requests_in
 from rejoinder.privacy.names import find_names
-from rejoinder.privacy.patterns import (
-    Cover,
-    Line,
-    RuleBook,
-    either,
-    every,
-    found_by,
-    lazy,
-    remembered,
-    table,
-)
-from rejoinder.privacy.words import is_latin, tells_of_a_matter
+from rejoinder.privacy.patterns import Cover, Line, RuleBook, compiled, every, found_by, table
+from rejoinder.privacy.words import has_sensitive_word, is_latin
 
 LOOK_BACK = 40  # turns
 DOCTOR = "doctor"  # the kind of a name that follows "Dr."
 PLACE = "place"  # the kind of a capitalised phrase: a venue, a town, a product
 _END = "end"  # the role of the second of two times or days
 
-_VALUES, _HIDING = RuleBook(every("VALUES")), RuleBook(every("HIDING"))
+_VALUES, _SECRET_TOPICS = RuleBook(every("VALUES")), RuleBook(every("SECRET_TOPICS"))
 _NUMBERS, _ROLES = table("NUMBERS"), table("ROLES")
-_ASKS_COUNT, _ASKS_TIME, _ASKS_END = (lazy(either(f"ASKS_{what}")) for what in ("COUNT", "TIME", "END"))
-_BEFORE_END, _BEFORE_DOUBT = lazy(either("BEFORE_END")), lazy(either("BEFORE_DOUBT"))
-_AFTER_DOUBT, _DOCTOR = lazy(either("AFTER_DOUBT")), lazy(either("DOCTOR"))
-_ASKS_OWN, _ASKS_GENERAL = lazy(either("ASKS_OWN")), lazy(either("ASKS_GENERAL"))
-_PROPER_NOUN = lazy(either("PROPER_NOUN"))
-_SENTENCE_END = lazy(either("SENTENCE_END"))
-LEANING = lazy(either("LEANING"))  # the start of a sentence that depends on the one before it
-LIST_MARKER = lazy(r"(?m)^ {0,12}(?:[0-9]{1,2}[.)] |[-*•] |・)")
-_BARE_NUMBER = lazy(
+_ASKS_COUNT, _ASKS_TIME, _ASKS_END = compiled("ASKS_COUNT"), compiled("ASKS_TIME"), compiled("ASKS_END")
+_BEFORE_END, _BEFORE_DOUBT = compiled("BEFORE_END"), compiled("BEFORE_DOUBT")
+_AFTER_DOUBT, _DOCTOR = compiled("AFTER_DOUBT"), compiled("DOCTOR")
+_ASKS_OWN, _ASKS_GENERAL = compiled("ASKS_OWN"), compiled("ASKS_GENERAL")
+_PROPER_NOUN = compiled("PROPER_NOUN")
+_SENTENCE_END = compiled("SENTENCE_END")
+LEANING = compiled("LEANING")  # the start of a sentence that depends on the one before it
+LIST_MARKER = re.compile(r"(?m)^ {0,12}(?:[0-9]{1,2}[.)] |[-*•] |・)")
+_BARE_NUMBER = re.compile(
     rf"\W*(?:(?:just|only|about|for|maybe) )?(?P<it>[0-9]{{1,4}}|{'|'.join(_NUMBERS)})(?:,? please|です)?\W*$"
 )
-_KEY_PIECE = lazy(r"[0-9]+|[a-z]{3,}|[^\W日曜午前後]")
+_KEY_PIECE = re.compile(r"[0-9]+|[a-z]{3,}|[^\W日曜午前後]")
 _NEAR = 30  # characters
 _LONGEST_SENTENCE = 1000  # characters; a longer one is read in pieces
 
@@ -58,9 +48,9 @@ class Value(NamedTuple):
 
 def sentence_edges(plain: str) -> list[int]:
     """Where each sentence starts, and then the end. A sentence keeps the space that follows it."""
-    ends = [match.end() for match in _SENTENCE_END.regex.finditer(plain) if match.end() < len(plain)]
+    ends = [match.end() for match in _SENTENCE_END.finditer(plain) if match.end() < len(plain)]
     if ends and ("\n" in plain or plain[0].isdigit()):  # the "1." of a list ends nothing
-        markers = {match.end() for match in LIST_MARKER.regex.finditer(plain)}
+        markers = {match.end() for match in LIST_MARKER.finditer(plain)}
         ends = [end for end in ends if end not in markers]
     if len(plain) <= _LONGEST_SENTENCE:
         return [0, *ends, len(plain)]
@@ -74,42 +64,45 @@ def split_sentences(text: str) -> list[str]:
 
 
 class Passage:
-    """A text that answers a request for the kinds `asked`. Turns share it, so it must not be changed."""
+    """What is found in a text, given the kinds of detail that the turn before `asked` for.
+
+    Turns with the same text share one, so it must not be changed.
+    """
 
     def __init__(self, text: str, asked: tuple[str, ...]) -> None:
         self.line = line = Line(text)
         self.requests = requests_in(line)
         self.details = find_details(line, asked)
         self.names = find_names(line, NAME in asked)
-        self.is_hiding = bool(_HIDING.matches(line))
+        self.is_near_secrets = bool(_SECRET_TOPICS.matches(line))
 
-    @remembered
+    @cached_property
     def is_about_oneself(self) -> bool:
-        return bool(
-            self.details or self.names or _ASKS_OWN.regex.search(self.line.lower)
-        ) or tells_of_a_matter(self.line)
+        return bool(self.details or self.names or _ASKS_OWN.search(self.line.lower)) or has_sensitive_word(
+            self.line
+        )
 
-    @remembered
+    @cached_property
     def asks_generally(self) -> bool:
-        return bool(_ASKS_GENERAL.regex.search(self.line.lower))
+        return bool(_ASKS_GENERAL.search(self.line.lower))
 
-    @remembered
+    @cached_property
     def places(self) -> list[Value]:
         line = self.line
-        matches = () if line.plain[1:] == line.lower[1:] else _PROPER_NOUN.regex.finditer(line.plain)
+        matches = () if line.plain[1:] == line.lower[1:] else _PROPER_NOUN.finditer(line.plain)
         return [
             Value(*match.span("it"), PLACE, line.text[slice(*match.span("it"))], match["it"].lower())
             for match in matches
         ]
 
-    @remembered
+    @cached_property
     def values(self) -> list[Value]:
         """Its amounts, times, days and counts, in order."""
         if not (matches := _VALUES.matches(self.line)):
             return []
         plain = self.line.plain
         may_be_listed = "\n" in plain or not plain[0].isalpha()
-        markers = [match.span() for match in LIST_MARKER.regex.finditer(plain)] if may_be_listed else []
+        markers = [match.span() for match in LIST_MARKER.finditer(plain)] if may_be_listed else []
         taken, values = Cover(self.line, [*self.details, *markers]), []
         for rule, match in matches:
             start, end = found_by(match)
@@ -124,12 +117,12 @@ class Passage:
         if question is None:
             return self.values
         values, asking = self.values, question.line.lower[-200:]
-        if len(self.line.lower) < _NEAR and (bare := _BARE_NUMBER.regex.match(self.line.lower)):
-            counted = _ASKS_COUNT.regex.search(asking)
-            if not self.details and (counted or _ASKS_TIME.regex.search(asking)):
+        if len(self.line.lower) < _NEAR and (bare := _BARE_NUMBER.match(self.line.lower)):
+            counted = _ASKS_COUNT.search(asking)
+            if not self.details and (counted or _ASKS_TIME.search(asking)):
                 kind, unit = (COUNT, counted[str(counted.lastgroup)]) if counted else (TIME, "")
                 values = [self._value(*bare.span("it"), kind, "", unit)]
-        if values and any(value.kind in (TIME, DAY) for value in values) and _ASKS_END.regex.search(asking):
+        if values and any(value.kind in (TIME, DAY) for value in values) and _ASKS_END.search(asking):
             return [value._replace(role=_END) if value.kind in (TIME, DAY) else value for value in values]
         return values
 
@@ -137,21 +130,19 @@ class Passage:
         lower = self.line.lower
         key = _key(lower[start:end], kind)
         role = _ROLES.get(unit, unit)
-        if kind in (TIME, DAY) and _BEFORE_END.regex.search(lower, max(start - 14, 0), start):
+        if kind in (TIME, DAY) and _BEFORE_END.search(lower, max(start - 14, 0), start):
             role = _END
         if kind in (COUNT, DURATION) and key == "1" and is_latin(unit):
             form = "singular"
-        is_doubtful = (
-            form == VAGUE or self._follows_doubt(start) or bool(_AFTER_DOUBT.regex.match(lower, end))
-        )
+        is_doubtful = form == VAGUE or self._follows_doubt(start) or bool(_AFTER_DOUBT.match(lower, end))
         return Value(start, end, kind, self.line.text[start:end], key, role, form, is_doubtful)
 
     def _follows_doubt(self, start: int) -> bool:
-        return bool(_BEFORE_DOUBT.regex.search(self.line.lower, max(start - _NEAR, 0), start))
+        return bool(_BEFORE_DOUBT.search(self.line.lower, max(start - _NEAR, 0), start))
 
     def as_value(self, start: int, end: int, kind: str) -> Value:
         lower = self.line.lower
-        if kind == NAME and _DOCTOR.regex.search(lower, max(start - 9, 0), start):
+        if kind == NAME and _DOCTOR.search(lower, max(start - 9, 0), start):
             kind = DOCTOR
         key = re.sub(r"\W", "", lower[start:end])
         return Value(start, end, kind, self.line.text[start:end], key, is_doubtful=self._follows_doubt(start))
@@ -159,7 +150,7 @@ class Passage:
 
 @lru_cache(maxsize=1024)
 def _key(text: str, kind: str) -> str:
-    pieces = [_NUMBERS.get(piece, piece) for piece in _KEY_PIECE.regex.findall(text.replace("半", "30"))]
+    pieces = [_NUMBERS.get(piece, piece) for piece in _KEY_PIECE.findall(text.replace("半", "30"))]
     if kind == TIME and (clock := [int(piece) for piece in pieces if piece.isdecimal()]):
         # "7", "7 pm" and "19:00" are one time.
         return f"{clock[0] % 12}:{sum(clock[1:])}"
@@ -172,7 +163,7 @@ class Utterance:
     def __init__(self, passage: Passage, speaker: str, question: Passage | None) -> None:
         self.passage, self.speaker, self.question = passage, speaker, question
 
-    @remembered
+    @cached_property
     def mentions(self) -> list[Value]:
         """Everything in it that could fill a slot."""
         passage = self.passage

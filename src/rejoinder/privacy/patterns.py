@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import (
@@ -29,21 +29,6 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans
     "‘’“”‐‑‒–—―−\u00a0\u2009\u202f\u3000İ", "''\"\"-------    I"
 )
 _UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]+")  # `translate` is slow on what it leaves alone
-
-
-Found = TypeVar("Found")
-
-
-class remembered(Generic[Found]):
-    """`cached_property` without its lock (before Python 3.12), which costs more than most findings."""
-
-    def __init__(self, find: Callable[[Any], Found]) -> None:
-        self._find, self._name = find, find.__name__
-
-    def __get__(self, instance: object, owner: type) -> Found:
-        found = self._find(instance)
-        setattr(instance, self._name, found)
-        return found
 
 
 class Span(NamedTuple):
@@ -84,6 +69,8 @@ class Line:
 
 
 class RuleBook:
+    """Rules, indexed by their cues so that a line is searched only with those that could match it."""
+
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = tuple(rules)
         self._by_cue: dict[str, list[int]] = {}
@@ -114,6 +101,7 @@ class RuleBook:
 
 
 def found_by(match: re.Match[str]) -> tuple[int, int]:
+    """The span of a rule's group `it`, or else of its whole match."""
     return match.span("it" if "it" in match.re.groupindex else 0)
 
 
@@ -146,19 +134,16 @@ class Cover:
         return self._covered.find(0, start, end) < 0
 
 
-def replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
-    """`text` with each span replaced. The spans are in order and do not overlap."""
+def replaced(
+    text: str, replacements: Iterable[tuple[int, int, str]], keep: Callable[[str], str] = str
+) -> str:
+    """`text` with each span replaced, and the rest put through `keep`. Spans are in order and apart."""
     pieces: list[str] = []
     done = 0
     for start, end, replacement in replacements:
-        pieces += text[done:start], replacement
+        pieces += keep(text[done:start]), replacement
         done = end
-    return "".join(pieces) + text[done:]
-
-
-def lazy(pattern: str) -> Rule:
-    """A pattern without cues, compiled on first use."""
-    return Rule("", "", pattern)
+    return "".join(pieces) + keep(text[done:])
 
 
 def of_languages(name: str, module: str = "privacy") -> list[Any]:
@@ -172,7 +157,12 @@ def every(name: str) -> list[Any]:
 
 
 def either(name: str) -> str:
+    """A pattern that matches what any language's pattern of this name does."""
     return f"(?:{'|'.join(of_languages(name))})"
+
+
+def compiled(name: str) -> re.Pattern[str]:
+    return re.compile(either(name))
 
 
 def table(name: str, module: str = "privacy") -> dict[str, str]:

@@ -23,15 +23,15 @@ from rejoinder.privacy.models import (
 )
 from rejoinder.privacy.names import name_parts, repeated_name, speaker_names
 from rejoinder.privacy.passage import DOCTOR, LIST_MARKER, PLACE, Passage, Past, Value, read, sentence_edges
-from rejoinder.privacy.patterns import LATIN_WORD, Cover, Line, Span, either, lazy, listed, merged, replaced
+from rejoinder.privacy.patterns import LATIN_WORD, Cover, Line, Span, compiled, listed, merged, replaced
 from rejoinder.privacy.words import desk_words, word_of
 
 FIGURES = (MONEY, TIME, DAY, COUNT, DURATION)
 AMONG_FRIENDS = "<among friends>"
 LOOKED_UP = "looked up for one conversation"
 
-_QUESTION = lazy(either("QUESTION"))
-_BEFORE_OWN_NAME = lazy(either("BEFORE_OWN_NAME"))
+_QUESTION = compiled("QUESTION")
+_BEFORE_OWN_NAME = compiled("BEFORE_OWN_NAME")
 _TIMELESS = listed("TIMELESS")
 _GAP = "\ufdd2"  # another noncharacter, since REDACTED marks the names that are to be dropped
 _SHORTEST_REPEAT = 4  # characters
@@ -45,21 +45,25 @@ class Mention(NamedTuple):
     kind: str
     key: str
     slot: str  # what stands for it in the sentence's template, if the customer gave it
-    is_date: bool  # unlike "Sunday", it is one occasion
+    is_date: bool  # it names one particular day, as "3 May" does and "Sunday" does not
 
 
 class Sentence(NamedTuple):
-    """Each text keeps the space that follows it. A sentence that is no reply has only `redacted`."""
+    """A sentence in the forms that privacy compares. Each keeps the space that follows it.
+
+    "Thanks, Jo, see you at 7 pm." keeps "Jo" only in `text`. Its `literal` keeps "7 pm", its
+    `template` has a slot there, and its `frame` a gap. A sentence that is not in a reply has only `redacted`.
+    """
 
     redacted: str  # each name and detail has become the one character REDACTED
-    text: str = ""
+    text: str = ""  # as it was written
     literal: str = ""  # a template that lacks only signatures and vocatives; empty if that was all
     template: str = ""  # if it has any, with slots for what the customer gave
     frame: str = ""  # the literal, with REDACTED for every mention and allowed detail, and no list's marker
     mentions: tuple[Mention, ...] = ()
-    asked: str = ""  # what the turns before it say of it: a feature
-    is_hiding: bool = False  # its turn or the one before speaks of a password or an address
-    follows_a_thing: bool = False  # it answers a general question, and the customer has named some thing
+    asked: str = ""  # the kind of question that it answers: IN_A_CASE, ASKED_GENERALLY, AMONG_FRIENDS or ""
+    is_near_secrets: bool = False  # its turn or the one before speaks of a password or an address
+    customer_named_a_thing: bool = False  # and asked about it generally, just before
     is_question: bool = False
 
 
@@ -79,7 +83,7 @@ class ScreenedTurn(NamedTuple):
 
 
 class Screen:
-    """It remembers the turns that it has seen lately, private details and all, for as long as it is kept."""
+    """Finds the private details of one conversation at a time. It caches recent turns, details and all."""
 
     def __init__(self, language_code: str, allow: Sequence[str] = ()) -> None:
         self.language_code = language_code
@@ -96,14 +100,14 @@ class Screen:
             if not any(each.text for each in sentences):
                 screened.append(ScreenedTurn(text, kinds, "not a reply" if text else None))
                 continue
-            forms = [self._alone(each) for each in sentences]
+            forms = [self._template_and_obstacle(each) for each in sentences]
             template = "".join(form for form, _ in forms).strip()
             obstacle = next((kind for _, kind in forms if kind), None if template or not kinds else NAME)
             needs_filling = not obstacle and (kinds or templates.has_slots(template))
             screened.append(ScreenedTurn(text, kinds, obstacle, template if needs_filling else None))
         return screened
 
-    def _alone(self, sentence: Sentence) -> tuple[str, str | None]:
+    def _template_and_obstacle(self, sentence: Sentence) -> tuple[str, str | None]:
         """A sentence's template, and what stands in the way of saying it."""
         fixed = [mention.kind for mention in sentence.mentions if not mention.slot]
         if details := [kind for kind in fixed if kind not in (*FIGURES, PLACE)]:
@@ -118,13 +122,13 @@ class Screen:
     def read(
         self, conversation: Conversation, replies: Container[int] | None = None, is_chat: bool = False
     ) -> Iterator[ReadTurn]:
-        """In what looks like chat it saves time by seeking no figures or places."""
+        """Each turn as sentences. With `is_chat` it skips figures and places, which friends may say."""
         utterances = read([(turn.speaker, turn.text) for turn in conversation.turns], self._passage)
-        known = _Known(conversation.turns, [each.passage for each in utterances])
+        repeats = _Repeats(conversation.turns, [each.passage for each in utterances])
         in_a_case: set[str] = set()  # the speakers who have been told of someone's own affairs
         for position, utterance in enumerate(utterances):
             passage, question = utterance.passage, utterance.question
-            hidden, allowed = self._allowed.split(passage.line, known.spans_in(passage))
+            hidden, allowed = self._allowed.split(passage.line, repeats.spans_in(passage))
             kinds = tuple(dict.fromkeys([span.kind for span in hidden])) if hidden else ()
             if replies is not None and position not in replies:
                 yield ReadTurn(passage, self._cut(passage.line, tuple(hidden)), kinds)
@@ -141,13 +145,13 @@ class Screen:
                     in_a_case.update((utterance.speaker, utterances[0].speaker))
                 is_in_a_case = utterance.speaker in in_a_case
                 asked = IN_A_CASE if is_in_a_case else ASKED_GENERALLY if question.asks_generally else ""
-            is_hiding = passage.is_hiding or bool(question and question.is_hiding)
-            follows_a_thing = asked == ASKED_GENERALLY and any(
+            is_near_secrets = passage.is_near_secrets or bool(question and question.is_near_secrets)
+            customer_named_a_thing = asked == ASKED_GENERALLY and any(
                 self._names_a_thing(each.passage.line.lower)
                 for each in utterances[max(position - _THING_LOOK_BACK, 0) : position]
                 if each.speaker != utterance.speaker
             )
-            reply = _Reply(slots, tuple(allowed), asked, is_hiding, follows_a_thing)
+            reply = _Reply(slots, tuple(allowed), asked, is_near_secrets, customer_named_a_thing)
             yield ReadTurn(passage, self._cut(passage.line, tuple(hidden), reply), kinds)
 
     def _names_a_thing(self, text: str) -> bool:
@@ -162,7 +166,7 @@ def is_safe_generated(text: str) -> bool:
     return screen.screen(Conversation("", (Turn("", text),))) == [ScreenedTurn(text)]
 
 
-class _Known:
+class _Repeats:
     """A name, number or secret that is private once is private wherever its conversation repeats it."""
 
     def __init__(self, turns: Sequence[Turn], passages: Sequence[Passage]) -> None:
@@ -197,7 +201,7 @@ class _Known:
 
 
 def _values(passage: Passage, hidden: list[Span], allowed: list[Span]) -> list[Value]:
-    """Everything in a reply that may belong to its conversation, in order."""
+    """A reply's details, figures and places, in order: all that may be true of one conversation only."""
     if not (hidden or passage.values or passage.places):
         return []
     values, taken = [passage.as_value(*span) for span in hidden], Cover(passage.line, hidden + allowed)
@@ -216,19 +220,21 @@ def _is_date(value: Value) -> bool:
 
 
 def _slot(passage: Passage, value: Value, past: Past) -> str | None:
-    """What is said of one person may be false of another, so a name is filled only as a booking's."""
+    """A name gets a slot only as in "booked under Jo": what else is said of Jo may be false of others."""
     before = passage.line.lower[max(value.start - 10, 0) : value.start]
-    if value.kind == NAME and not _BEFORE_OWN_NAME.regex.search(before):
+    if value.kind == NAME and not _BEFORE_OWN_NAME.search(before):
         return None
     return templates.slot_for(value, past)
 
 
 class _Reply(NamedTuple):
+    """What the cutting of a reply needs to know of its conversation. It is part of a cache's key."""
+
     slots: tuple[tuple[Value, str | None], ...]
     allowed: tuple[Span, ...]
     asked: str
-    is_hiding: bool
-    follows_a_thing: bool
+    is_near_secrets: bool
+    customer_named_a_thing: bool
 
 
 def _cut(line: Line, hidden: tuple[Span, ...], reply: _Reply | None = None) -> tuple[Sentence, ...]:
@@ -249,7 +255,7 @@ def _cut(line: Line, hidden: tuple[Span, ...], reply: _Reply | None = None) -> t
 
 
 def _unlisted(text: str) -> str:
-    marker = LIST_MARKER.regex.match(text)
+    marker = LIST_MARKER.match(text)
     return text[marker.end() :] if marker else text
 
 
@@ -260,8 +266,8 @@ def _between(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
 def _reply_sentence(redacted: str, text: str, offset: int, reply: _Reply) -> Sentence:
     first, last = (bisect_left(reply.slots, ((edge,),)) for edge in (offset, offset + len(text)))
     slots, allowed = reply.slots[first:last], _between(reply.allowed, offset, offset + len(text))
-    is_question = bool(_QUESTION.regex.search(text.replace("？", "?")))
-    setting = reply.asked, reply.is_hiding, reply.follows_a_thing, is_question
+    is_question = bool(_QUESTION.search(text.replace("？", "?")))
+    setting = reply.asked, reply.is_near_secrets, reply.customer_named_a_thing, is_question
     if not (slots or allowed):
         return Sentence(redacted, text, templates.drafted(text, ()), "", _unlisted(text), (), *setting)
 

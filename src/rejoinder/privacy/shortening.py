@@ -19,7 +19,7 @@ def remainder(sentences: Sequence[str], is_removed: Sequence[bool]) -> list[str]
             is_gone[members] = [True] * len(is_gone[members])
     kept, follows_a_gap = [], False
     for sentence, gone in zip(sentences, is_gone, strict=True):
-        follows_a_gap = gone or bool(follows_a_gap and LEANING.regex.match(sentence.lower()))
+        follows_a_gap = gone or bool(follows_a_gap and LEANING.match(sentence.lower()))
         if not follows_a_gap:
             kept.append(sentence)
     return kept
@@ -42,7 +42,7 @@ def _lists(sentences: Sequence[str]) -> Iterator[slice]:
     for at, sentence in enumerate(sentences):
         continues = at > 0 and is_item[-1] and "\n" not in sentences[at - 1]
         is_item.append(
-            continues or bool(LIST_MARKER.regex.match(sentence)) or sentence.rstrip("* \n").endswith(":")
+            continues or bool(LIST_MARKER.match(sentence)) or sentence.rstrip("* \n").endswith(":")
         )
     for is_list, run in groupby(range(len(sentences)), is_item.__getitem__):
         if is_list:

@@ -39,6 +39,8 @@ class Held(NamedTuple):
 
 
 class Sifted(NamedTuple):
+    """What the rule makes of one conversation."""
+
     kind: Kind
     id: str  # without the words that are this conversation's alone
     turns: list[list[str]]  # the tokens that may be kept, with REDACTED for the others
@@ -94,7 +96,7 @@ class Sieve:
         return pairs
 
     def kind_of(self, outline: Outline) -> Kind:
-        """Chat only if most of its file surely is, and it could be."""
+        """Chat only if most conversations of its file surely are, and this one does not look otherwise."""
         everyone, friends = (self._counts[key] for key in outline.file_keys())
         if everyone == 1:
             return "chat" if outline.is_surely_chat else "customers"
@@ -106,6 +108,7 @@ class Sieve:
         )
 
     def _keep_tokens(self, outline: Outline, sifted: Sifted, said: dict[int, list[str]]) -> None:
+        """Fill in `sifted.turns` and its checksums, given the templates that are kept of each reply."""
         for position, numbers in enumerate(outline.turns):
             tokens: list[str] = []
             if position in sifted.answers or (
@@ -131,17 +134,17 @@ class Sieve:
         """The stems that the turn before a reply may keep, although few customers have them."""
         first = self._sentences[outline.turns[reply][0]]
         if reply in sifted.answers:
-            return desk_words() if first.is_hiding else everyday()
-        return _NONE if first.is_hiding or first.asked == IN_A_CASE else everyday()
+            return desk_words() if first.is_near_secrets else everyday()
+        return _NONE if first.is_near_secrets or first.asked == IN_A_CASE else everyday()
 
     def _is_context(self, outline: Outline, position: int, sifted: Sifted) -> bool:
-        """A customer's turn that may not be said still leads to the agent's reply."""
+        """Whether it is a customer's turn. If held, that is still kept to find the agent's reply by."""
         return outline.is_customers[position] and sifted.kind == "customers"
 
     def _reply(self, outline: Outline, position: int, sifted: Sifted) -> list[str]:
         """The templates of the sentences that may be kept. Notes the answer, or why there is none."""
         numbers = outline.turns[position]
-        verdicts = [self._in_place(outline, position, number, sifted) for number in numbers]
+        verdicts = [self._verdict_in_context(outline, position, number, sifted) for number in numbers]
         said = [verdict.template for verdict in verdicts]
         for at in self._blocked_in(numbers, said) if self._blocked else ():
             verdicts[at] = Verdict(said[at], BLOCKED)
@@ -179,7 +182,8 @@ class Sieve:
         draft = remainder(forms, is_gone)
         return draft if any(map(templates.blanks_in, draft)) else []
 
-    def _in_place(self, outline: Outline, position: int, number: int, sifted: Sifted) -> Verdict:
+    def _verdict_in_context(self, outline: Outline, position: int, number: int, sifted: Sifted) -> Verdict:
+        """A sentence's verdict, given what the customer had said before it. Notes it if it is held."""
         verdict = self._verdicts[number, sifted.kind]
         if verdict.confided and self._said_before(verdict.confided, outline, position):
             verdict = Verdict(verdict.template, PERSONAL)
@@ -187,12 +191,12 @@ class Sieve:
             return verdict
         sentence = self._sentences[number]
         is_approved = self._rule.is_approved(sentence)
-        if verdict.guards and not is_approved:
-            echoed = self._said_before(verdict.guards, outline, position)
-            if {*echoed, *verdict.own_words}.issuperset(verdict.guards):
+        if verdict.echoes and not is_approved:
+            echoed = self._said_before(verdict.echoes, outline, position)
+            if {*echoed, *verdict.optional_echoes}.issuperset(verdict.echoes):
                 if verdict.is_about_a_thing:
                     sifted.named.update(echoed)
-                return Verdict(reduce(templates.guarded, echoed, verdict.template))
+                return Verdict(reduce(templates.with_word_slot, echoed, verdict.template))
         text, customers = templates.unfilled(sentence.literal).strip(), self._rule.customers(sentence)
         sifted.held.append(Held(position, text, verdict.reason, customers, is_approved))
         return Verdict(sentence.literal) if is_approved else verdict

@@ -32,7 +32,7 @@ class Outline(NamedTuple):
     file: str
     id_words: list[str]  # those that the conversation has too
     masked_file: str
-    chat_odds: float
+    chat_odds: float  # the log odds that it is among friends
     turns: list[list[int]]
     replies: list[int]
     is_customers: list[bool]  # for each turn
@@ -79,6 +79,7 @@ class Survey:
 
 
 def _loaded(saved: str | list[Any]) -> Sentence:
+    """Most sentences are not in a reply, and are saved as their one text."""
     if isinstance(saved, str):
         return Sentence(saved)
     saved[_MENTIONS] = tuple(map(Mention._make, saved[_MENTIONS]))

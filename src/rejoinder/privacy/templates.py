@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from rejoinder.lang import get_language
 from rejoinder.lang.privacy_rules import COUNT, DAY, DURATION, EMAIL, NAME, PHONE, REDACTED, REFERENCE, TIME
 from rejoinder.privacy.passage import DOCTOR, LOOK_BACK, PLACE, Past, Value, past_of
-from rejoinder.privacy.patterns import LATIN_WORD, either, every, lazy
+from rejoinder.privacy.patterns import LATIN_WORD, compiled, either, every, listed, replaced
 from rejoinder.privacy.words import COMMON, EITHER, RARE, is_latin, name_class
 from rejoinder.wording import plain_wording
 
@@ -21,39 +21,21 @@ _DIGITS = "digits"  # the style of a count that is not spelt out
 # Amounts are left out: a customer's word for what they paid is no ground for saying what they are owed.
 _FILLABLE = (TIME, DAY, COUNT, DURATION, REFERENCE, EMAIL, PHONE, NAME, DOCTOR)
 _IN_OWN_WORDS = (TIME, DAY, NAME, DOCTOR)
-_SLOT = lazy(r"\{\{|\}\}|\{([^{}:]*):([^{}:]*):([^{}:]*):([^{}:]*)\}")
-_TITLED_NAME = lazy(rf"\b(?i:{either('TITLES')})\.? ?{REDACTED}")
-_ASIDE = lazy(either("ASIDE"))
-_CUTS = [lazy(pattern) for pattern in every("CUTS")]
-_VOCATIVES = [lazy(pattern) for pattern in every("VOCATIVES")]
-_MERIDIEM = lazy(r"(?i) ?[ap]\.? ?m(?:(?<=\.m)\.)?$")
-_SMALL = {
-    "the",
-    "of",
-    "next",
-    "this",
-    "last",
-    "week",
-    "day",
-    "after",
-    "today",
-    "tomorrow",
-    "tonight",
-    "yesterday",
-}
+_SLOT = re.compile(r"\{\{|\}\}|\{([^{}:]*):([^{}:]*):([^{}:]*):([^{}:]*)\}")
+_TITLED_NAME = re.compile(rf"\b(?i:{either('TITLES')})\.? ?{REDACTED}")
+_ASIDE = compiled("ASIDE")
+_CUTS = [re.compile(pattern) for pattern in every("CUTS")]
+_VOCATIVES = [re.compile(pattern) for pattern in every("VOCATIVES")]
+_MERIDIEM = re.compile(r"(?i) ?[ap]\.? ?m(?:(?<=\.m)\.)?$")
+_UNCAPITALISED = listed("UNCAPITALISED")
 _CUT = "\ufdd1"  # marks a cut until the capitals around it are mended
-_AFTER_CUT = lazy(rf"(^|[.!?]\s|\n)?{_CUT}+(.?)")
+_AFTER_CUT = re.compile(rf"(^|[.!?]\s|\n)?{_CUT}+(.?)")
 _LONGEST_FILLING = 24  # characters
 
 
 def drafted(text: str, slots: Iterable[tuple[int, int, str]]) -> str:
-    """`text` with each span replaced by its slot. The spans are in order and do not overlap."""
-    pieces: list[str] = []
-    done = 0
-    for start, end, slot in (*slots, (len(text), len(text), "")):
-        pieces += text[done:start].replace("{", "{{").replace("}", "}}"), slot
-        done = end
-    return "".join(pieces)
+    """A template: `text` with each span replaced by its slot, and its own braces doubled."""
+    return replaced(text, slots, lambda piece: piece.replace("{", "{{").replace("}", "}}"))
 
 
 def slot_for(value: Value, past: Past) -> str | None:
@@ -66,14 +48,14 @@ def slot_for(value: Value, past: Past) -> str | None:
 
 
 def has_slots(template: str) -> bool:
-    return "{" in template and any(match[1] is not None for match in _SLOT.regex.finditer(template))
+    return "{" in template and any(match[1] is not None for match in _SLOT.finditer(template))
 
 
 def blanks_in(template: str) -> int:
-    """A template with any is a draft."""
+    """A template with blanks is a draft: a person must complete it, so a bot only suggests it."""
     if BLANK_SLOT not in template:
         return 0
-    return sum(match[0] == BLANK_SLOT for match in _SLOT.regex.finditer(template))
+    return sum(match[0] == BLANK_SLOT for match in _SLOT.finditer(template))
 
 
 def unfilled(template: str, mark: str = REDACTED) -> str:
@@ -82,11 +64,11 @@ def unfilled(template: str, mark: str = REDACTED) -> str:
     def text_of(match: re.Match[str]) -> str:
         return match[0][0] if match[1] is None else "" if match[1] == _VOCATIVE else mark
 
-    return _SLOT.regex.sub(text_of, template) if "{" in template or "}" in template else template
+    return _SLOT.sub(text_of, template) if "{" in template or "}" in template else template
 
 
-def guarded(template: str, stem: str) -> str:
-    """The template without a word's stem, which only a user who says the same can put back."""
+def with_word_slot(template: str, stem: str) -> str:
+    """A slot in place of the stem. It holds a checksum, and is filled only if the user says the word."""
 
     def slot(match: re.Match[str]) -> str:
         if match["stem"] is None:
@@ -104,14 +86,14 @@ def _checksum(word: str) -> str:
 
 def without_names(draft: str) -> str | None:
     """Drop the signature, introduction or vocative of a sentence whose names are REDACTED, if that is all."""
-    draft = _TITLED_NAME.regex.sub(2 * REDACTED, draft.replace(_CUT, ""))
+    draft = _TITLED_NAME.sub(2 * REDACTED, draft.replace(_CUT, ""))
     for cut in _CUTS:
-        if REDACTED in draft and _CUT in (shorter := cut.regex.sub(_CUT, draft)):
-            draft = _AFTER_CUT.regex.sub(_mend_capital, shorter)
+        if REDACTED in draft and _CUT in (shorter := cut.sub(_CUT, draft)):
+            draft = _AFTER_CUT.sub(_mend_capital, shorter)
     for vocative in _VOCATIVES:
         if REDACTED in draft:
-            draft = vocative.regex.sub(_vocative_slot, draft)
-    draft = _ASIDE.regex.sub("", draft)
+            draft = vocative.sub(_vocative_slot, draft)
+    draft = _ASIDE.sub("", draft)
     if REDACTED in draft:
         return None
     return re.sub("、$", "。", draft) if any(map(str.isalpha, unfilled(draft, ""))) else ""
@@ -131,12 +113,10 @@ def _vocative_slot(match: re.Match[str]) -> str:
 def could_say(template: str, text: str) -> bool:
     """Whether the text is the template with a few words, or none, in each slot, case and marks aside."""
     pieces = [
-        plain_wording(piece)
-        for piece in _SLOT.regex.sub(_CUT, template).split(_CUT)
-        if re.search(r"\w", piece)
+        plain_wording(piece) for piece in _SLOT.sub(_CUT, template).split(_CUT) if re.search(r"\w", piece)
     ]
     wording = plain_wording(text)
-    slots = len(_SLOT.regex.findall(template))
+    slots = len(_SLOT.findall(template))
     fixed = sum(map(len, pieces))
     # Where the slots could be most of the text, the template would say anything.
     if not pieces or len(wording) - fixed > min(slots * _LONGEST_FILLING, fixed):
@@ -157,9 +137,8 @@ def fill(template: str, history: Sequence[str], language_code: str) -> str | Non
     """
     past, is_draft = past_of(tuple(history[-LOOK_BACK:])), blanks_in(template)
     writes_latin = is_latin(get_language(language_code).fallback[0])
-    pieces: list[str] = []
-    done = 0
-    for match in _SLOT.regex.finditer(template):
+    fillings = []
+    for match in _SLOT.finditer(template):
         text = match[0][0] if match[1] is None else _filling(match.groups(), past, writes_latin)
         if text is None:
             if match[1] == PLACE or not is_draft:
@@ -167,9 +146,8 @@ def fill(template: str, history: Sequence[str], language_code: str) -> str | Non
             text = BLANK
         if match[1] == DAY and template[: match.start()][-2:] in ("", ". ", "! ", "? "):
             text = text[0].upper() + text[1:]
-        pieces += template[done : match.start()], text
-        done = match.end()
-    return "".join(pieces) + template[done:]
+        fillings.append((*match.span(), text))
+    return replaced(template, fillings)
 
 
 def _filling(slot: Sequence[str], past: Past, writes_latin: bool) -> str | None:
@@ -202,7 +180,7 @@ def _form_of_address(name: Value | None, writes_latin: bool) -> str | None:
 
 
 def _word_said(checksum: str, length: str, shape: str, said: str) -> str | None:
-    """Without a `length` it is a whole word."""
+    """The word of `said` that has this checksum, capitalised as `shape`. With a `length`, a word's start."""
     words = LATIN_WORD.findall(said)
     if length:
         size = int(length)
@@ -218,7 +196,7 @@ def _word_said(checksum: str, length: str, shape: str, said: str) -> str | None:
 
 def _capitalised(text: str) -> str:
     def cased(word: str) -> str:
-        if word.lower() in _SMALL:
+        if word.lower() in _UNCAPITALISED:
             return word.lower()
         return word.capitalize() if word.islower() or word[:2].isupper() else word
 
@@ -227,12 +205,12 @@ def _capitalised(text: str) -> str:
 
 def _meridiem_style(time: str) -> str:
     """How "pm" is written in a time: " pm", "PM", " p.m." and so on."""
-    match = _MERIDIEM.regex.search(time)
+    match = _MERIDIEM.search(time)
     return match[0].replace("a", "p").replace("A", "P") if match else ""
 
 
 def _restyled(time: str, style: str) -> str:
-    match = _MERIDIEM.regex.search(time)
+    match = _MERIDIEM.search(time)
     if not (match and style):
         return time
     clock = time[: match.start()].removesuffix(":00")

@@ -7,11 +7,13 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import REDACTED
-from rejoinder.privacy.patterns import Found, Line, listed, narrowed, of_languages, table
+from rejoinder.privacy.patterns import Line, listed, narrowed, of_languages, table
+
+Found = TypeVar("Found")
 
 COMMON = "common"  # a frequent given name; in Japanese, any name that is not also a word
 RARE = "rare"  # any other given name
@@ -22,7 +24,7 @@ ORDINARY = "ordinary"
 UNLISTED = "unlisted"
 NAMES = (COMMON, RARE, FAMILY)
 
-NUMBER, MONTH, KIN, MATTER = "<number>", "<month>", "<kin>", "<matter>"  # tags
+NUMBER, MONTH, KIN, SENSITIVE = "<number>", "<month>", "<kin>", "<matter>"  # tags
 _GRAMMAR = listed("GRAMMAR")
 _TAGS = {
     word: tag
@@ -30,8 +32,8 @@ _TAGS = {
     for tag, members in classes.items()
     for word in members.split()
 }
-_MATTERS = frozenset(word for word, tag in _TAGS.items() if tag in (KIN, MATTER))
-_UNSPACED_MATTER = re.compile("|".join(sorted(word for word in _MATTERS if not word.isascii())))
+_SENSITIVE_WORDS = frozenset(word for word, tag in _TAGS.items() if tag in (KIN, SENSITIVE))
+_UNSPACED_SENSITIVE = re.compile("|".join(sorted(word for word in _SENSITIVE_WORDS if not word.isascii())))
 _SUFFIXES = table("SUFFIXES", "privacy_words")
 _INFLECTION = re.compile(r"'s$|(?<=[a-z]{2}[a-rt-z])s$|(?<=[一-龥々])[ぁ-ん]+$")
 _PARTICLE = re.compile("[ぁ-ん]")
@@ -40,7 +42,7 @@ _KANA = re.compile("[ぁ-ん]+")
 
 
 class _Memory(dict[str, Found]):
-    """Several times as quick as `lru_cache`, which matters for what is asked of every token."""
+    """A bounded cache, several times as quick as `lru_cache`, for functions that every token goes through."""
 
     def __init__(self, find: Callable[[str], Found]) -> None:
         self._find = find
@@ -83,16 +85,16 @@ def word_of(token: str) -> Word:
     return Word(lower, stem, ending if stem == lower or lower.isascii() else "<verb>", False)
 
 
-def tells_of_a_matter(line: Line) -> bool:
+def has_sensitive_word(line: Line) -> bool:
     """Whether it speaks of relatives, health, money troubles or the like."""
-    return not _MATTERS.isdisjoint(line.cues) or (
-        not line.lower.isascii() and bool(_UNSPACED_MATTER.search(line.lower))
+    return not _SENSITIVE_WORDS.isdisjoint(line.cues) or (
+        not line.lower.isascii() and bool(_UNSPACED_SENSITIVE.search(line.lower))
     )
 
 
-def is_telling(word: Word) -> bool:
-    """Even a checksum of such a word would tell too much."""
-    return word.tag in (KIN, MATTER) or word.is_figure or name_class(word.lower) in NAMES
+def is_revealing(word: Word) -> bool:
+    """Relatives, troubles, figures and names: so few are likely that even a checksum could confirm one."""
+    return word.tag in (KIN, SENSITIVE) or word.is_figure or name_class(word.lower) in NAMES
 
 
 def checksum_of(tokens: Iterable[str]) -> int:
@@ -106,12 +108,15 @@ def checksum_of(tokens: Iterable[str]) -> int:
 @remembering
 def _word_checksum(token: str) -> int:
     word = word_of(token)
-    is_skipped = word.is_grammar or REDACTED in token or is_telling(word)
+    is_skipped = word.is_grammar or REDACTED in token or is_revealing(word)
     return 0 if is_skipped else zlib.crc32(word.stem.encode(errors="replace"))
 
 
 def counted_as(tokens: Sequence[str]) -> list[str]:
-    """Their stems. A figure means little alone, so it is counted together with the word before it."""
+    """The key under which each token's customers are counted: its stem.
+
+    A figure means little alone, so it is counted together with the word before it.
+    """
     stems = list(map(_stem_unless_a_figure, tokens))
     while not all(stems):
         at = stems.index("")
@@ -144,7 +149,7 @@ def desk_words() -> frozenset[str]:
 
 @cache
 def everyday() -> frozenset[str]:
-    """Those, and the other common stems that name no creature, place, relative or trouble."""
+    """The desk words, and the other common stems that name no creature, place, relative or trouble."""
     return desk_words() | _stems("common")
 
 

@@ -414,7 +414,7 @@ ASKS_GENERAL = (
     r"\b(?:how (?:much|long|do)|price|costs?|open|close|hours|do you|is there|can i|what is|what are)\b"
 )
 # Where these are spoken of, any word may be a secret or part of an address.
-HIDING = (
+SECRET_TOPICS = (
     Rule(
         SECRET,
         "password passphrase passcode pin secret memorable maiden security login reset code word",

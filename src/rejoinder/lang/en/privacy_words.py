@@ -50,6 +50,8 @@ SERVICE_SPEAKERS = "agent assistant support operator customer client caller visi
 PAIRED = """your you you're i we he she it the is was been has will can if ? now still on at for <number>
     <month> <day> <near> <span> <past> <usual> <money> <kin> <matter>"""
 TIMELESS = "today"  # How can I help you today?
+# Words that stay in lower case when a day, time or name fills a slot.
+UNCAPITALISED = "the of next this last week day after today tomorrow tonight yesterday"
 OF_ANY_WISH = "congratulation congrat luck well done hope hear help day enjoy wait delay trouble"
 OTHER_PERSON = "you your yours he his him she her"
 OWN = "my our i'm i've we're"

@@ -287,4 +287,6 @@ WISH = "^.*(?=おめでとう|お祈り|お元気で|お大事に|といいで�
 OF_A_PERSON = "とのこと|と伺|お客様の場合|特別に|今回[はに]|^では"
 ASKS_GENERAL = "いくら|料金|送料|値段|営業|何時(?:まで|から)|ありますか|できますか|方法"
 # Where these are spoken of, any word may be a secret or part of an address.
-HIDING = (Rule(SECRET, "パ ロ 葉 暗 秘 旧 住 届", "パスワード|ログイン|言葉|暗証|秘密|旧姓|住所|届け先"),)
+SECRET_TOPICS = (
+    Rule(SECRET, "パ ロ 葉 暗 秘 旧 住 届", "パスワード|ログイン|言葉|暗証|秘密|旧姓|住所|届け先"),
+)
