@@ -18,7 +18,7 @@ from rejoinder.engines.rules.rulebook import BUILT_IN_MAPS, BUILT_IN_SETS, key_o
 from rejoinder.engines.rules.substitutions import Substitutions
 from rejoinder.engines.rules.tables import Tables
 from rejoinder.engines.rules.tags import INERT, KNOWN
-from rejoinder.engines.rules.text import Splitter, clean, has_words, is_plain, words_of
+from rejoinder.engines.rules.text import Splitter, clean, has_words, is_plain
 from rejoinder.errors import InputError
 from rejoinder.lang import Language
 from rejoinder.storage.files import save_array, save_json
@@ -143,7 +143,7 @@ class _Compiler:
         """Whether a rule would call itself once normalised, as "WHAT'S *" reduced to "WHAT IS *" does."""
         literal = {word for kind, word in edges if kind in (WORD, PRIORITY)}
         calls = (text_in(content) for tag, _, content in tags_in(template) if tag == "srai")
-        return any(literal == set(words_of(self.normal.apply(clean(call)))) for call in calls)
+        return any(literal == set(self.normal.words(call)) for call in calls)
 
     def _check(self, edges: list[Edge], category: Category) -> None:
         for kind, word in edges:
@@ -154,7 +154,7 @@ class _Compiler:
         for text in (text_in(category.parts.get(name, "")) for name in ("pattern", "that")):
             if not is_plain(text) and len(self.splitter.split(self.normal.apply(clean(text)))) > 1:
                 self._note("A pattern has several sentences, but one is matched at a time", category)
-        for tag, attributes, content in tags_in(_without_inert_content(category.parts["template"])):
+        for tag, attributes, content in tags_in(category.parts["template"], INERT):
             name = attributes.get("name")
             name = name.strip().lower() if isinstance(name, str) else None
             if tag in INERT or (tag == "learn" and isinstance(content, str)):
@@ -209,14 +209,3 @@ class _Compiler:
 def _mixes_symbols(edges: list[Edge]) -> bool:
     """Whether a pattern has words or wildcards. An input keeps its symbols only when it has no words."""
     return any(kind != WORD or has_words(word) for kind, word in edges)
-
-
-def _without_inert_content(content: Content) -> Content:
-    if isinstance(content, str):
-        return content
-    return [
-        node
-        if isinstance(node, str)
-        else [*node[:2], "" if node[0] in INERT else _without_inert_content(node[2])]
-        for node in content
-    ]

@@ -59,12 +59,16 @@ class _Attempt:
 
 @dataclass(slots=True)
 class _Played:
-    """A user's turn, and the attempts made at it so far."""
+    """The last turn of a history, and the attempts made at it."""
 
+    history: History
     before: Memory
-    said: str | None  # the bot's turn before it
-    request: str
     attempts: tuple[_Attempt, ...]
+    at: datetime
+    # The cache fills in the rest.
+    outline: Outline = ()
+    resumed_from: Outline = ()
+    characters: int = 0  # roughly what it takes to keep
 
 
 class RulesEngine:
@@ -93,61 +97,58 @@ class RulesEngine:
             return []
         now = self._clock()
         earlier = self._resume(history, now) if len(history) > 2 else None
-        played = self._attempt(self._replay(history, earlier, now), now)
-        while len(played.attempts) < count and len(played.attempts) < played.attempts[0].choices:
-            played = self._attempt(played, now)
-        self._recent.add(history, played, now, earlier)
+        last, before = len(history) - 1, self._replay(history, earlier, now)
+        attempts: tuple[_Attempt, ...] = (self._attempt(history, last, before, 0, now),)
+        while len(attempts) < count and len(attempts) < attempts[0].choices:
+            attempts += (self._attempt(history, last, before, len(attempts), now),)
+        self._recent.add(_Played(history, before, attempts, now), earlier)
         proposals: dict[str, Proposal] = {}
-        for attempt in played.attempts:
+        for attempt in attempts:
             if attempt.fault:
                 self._announce(attempt.fault)
             if attempt.text and attempt.text not in proposals:
                 proposals[attempt.text] = self._proposal(attempt)
         return list(proposals.values())
 
-    def _resume(self, history: History, now: datetime) -> "_Entry | None":
+    def _resume(self, history: History, now: datetime) -> _Played | None:
         for length in range(len(history) - 2, 0, -2)[:_TURNS_SEARCHED]:
-            entry = self._recent.get(history, length)
-            if entry and self._still_holds(entry, now):
-                return entry
+            played = self._recent.get(history, length)
+            if played and (played.at is now or self._still_holds(played, now)):
+                return played
         return None
 
-    def _replay(self, history: History, earlier: "_Entry | None", now: datetime) -> _Played:
-        """The last turn, not yet attempted, with the state that the turns before it left."""
-        if earlier:
-            done, played = len(earlier.history), earlier.played
-        elif len(history) % 2:
-            done, played = 1, _Played(_NOTHING_YET, None, history[0], ())
-        else:
-            done, played = 2, _Played(_NOTHING_YET, history[0], history[1], ())
-        for position in range(done, len(history), 2):
-            said = history[position]
-            played = self._attempted_until(said, played, now)
-            if done < position == len(history) - 2:
-                self._recent.add(history[:-2], played, now, None)  # for the same history, asked again
-            played = _Played(_memory_after(played, said), said, history[position + 1], ())
-        return played
-
-    def _still_holds(self, entry: "_Entry", now: datetime) -> bool:
+    def _still_holds(self, played: _Played, now: datetime) -> bool:
         """Whether a cached state is still valid: every date that it read must read the same now."""
-        return entry.at is now or all(
+        return all(
             query.at(now, self._book.properties) == shown
-            for attempt in entry.played.attempts
+            for attempt in played.attempts
             for query, shown in attempt.memory.readings
         )
 
-    def _attempted_until(self, said: str, played: _Played, now: datetime) -> _Played:
-        """Find the choices of `<random>` that led to what was really said, as they may have set things."""
-        while not played.attempts or (
-            len(played.attempts) < played.attempts[0].choices
-            and all(attempt.text != said for attempt in played.attempts)
-        ):
-            played = self._attempt(played, now)
-        return played
+    def _replay(self, history: History, earlier: _Played | None, now: datetime) -> Memory:
+        """The state that the turns before the last one left."""
+        if earlier:
+            first, before, attempts = len(earlier.history) - 1, earlier.before, earlier.attempts
+        else:
+            first, before, attempts = 1 - len(history) % 2, _NOTHING_YET, ()
+        for position in range(first, len(history) - 1, 2):
+            said = history[position + 1]
+            # Find the choices of <random> that led to what was really said, as they may have set things.
+            while not attempts or (
+                len(attempts) < attempts[0].choices and said not in [each.text for each in attempts]
+            ):
+                attempts += (self._attempt(history, position, before, len(attempts), now),)
+            if first < position == len(history) - 3:  # for the same history, asked again
+                self._recent.add(_Played(history[:-2], before, attempts, now), None)
+            before, attempts = _memory_after(attempts, said), ()
+        return before
 
-    def _attempt(self, played: _Played, now: datetime) -> _Played:
-        before, said, request, attempts = played.before, played.said, played.request, played.attempts
-        turn = Turn(self._book, TAGS, before, before.hear(said, request), now, len(attempts))
+    def _attempt(
+        self, history: History, position: int, before: Memory, number: int, now: datetime
+    ) -> _Attempt:
+        """Answer the user's turn at `position`. Each `number` makes other choices for `<random>`."""
+        said, request = history[position - 1] if position else None, history[position]
+        turn = Turn(self._book, TAGS, before, before.hear(said, request), now, number)
         try:
             answers, memory = turn.respond(), turn.memory
             fault = (turn.cycle, "its <srai> calls go round in a cycle") if turn.cycle >= 0 else None
@@ -158,7 +159,7 @@ class RulesEngine:
             raise ModelError(
                 f"This bot's rules cannot be run ({error!r}). Restore it from a copy, or train again."
             ) from error
-        if turn.readings and (turn.used_clock or turn.choices > 1 or attempts):
+        if turn.readings and (turn.used_clock or turn.choices > 1 or number):
             memory.readings = memory.readings.union(turn.readings)
         answer = answers[0] if len(answers) == 1 else _joined(answers)
         text = tidy(answer.text, self._language.detokenise)
@@ -170,8 +171,7 @@ class RulesEngine:
             share >= DECISIVE_SHARE
             or any(each.text and is_keyword_match(*each.match, self._language) for each in answers)
         )
-        attempt = _Attempt(text, answer.rule, share, decisive, answer.in_context, memory, choices, fault)
-        return _Played(before, said, request, (*attempts, attempt))
+        return _Attempt(text, answer.rule, share, decisive, answer.in_context, memory, choices, fault)
 
     def _proposal(self, attempt: _Attempt) -> Proposal:
         features = {"own_words": attempt.share, "in_context": float(attempt.in_context)}
@@ -197,34 +197,24 @@ def _joined(answers: list[Answer]) -> Answer:
     return Answer(" ".join([answer.text for answer in spoken]), best.rule, words, loose, best.in_context)
 
 
-def _memory_after(played: _Played, said: str) -> Memory:
-    first = played.attempts[0]
-    if len(played.attempts) == 1:
+def _memory_after(attempts: tuple[_Attempt, ...], said: str) -> Memory:
+    first = attempts[0]
+    if len(attempts) == 1:
         return first.memory
-    chosen = next((attempt for attempt in played.attempts if attempt.text == said), first)
-    readings = first.memory.readings.union(*(attempt.memory.readings for attempt in played.attempts))
+    chosen = next((attempt for attempt in attempts if attempt.text == said), first)
+    readings = first.memory.readings.union(*(attempt.memory.readings for attempt in attempts))
     return replace(chosen.memory, readings=readings)
-
-
-@dataclass(slots=True)
-class _Entry:
-    history: History
-    played: _Played
-    at: datetime
-    characters: int
-    outline: Outline
-    earlier: Outline | None  # of the entry that this one was resumed from
 
 
 class _RecentTurns:
     """Played turns by their history, so that a conversation's next turn replays nothing. Oldest out first."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[Outline, _Entry] = OrderedDict()
+        self._entries: OrderedDict[Outline, _Played] = OrderedDict()
         self._characters = 0
         self._lock = threading.Lock()
 
-    def get(self, history: History, length: int) -> _Entry | None:
+    def get(self, history: History, length: int) -> _Played | None:
         """The entry for the first `length` turns."""
         with self._lock:
             entry = self._entries.get(_outline(history, length))
@@ -235,18 +225,19 @@ class _RecentTurns:
         history += rest
         return entry if same else None
 
-    def add(self, history: History, played: _Played, now: datetime, earlier: _Entry | None) -> None:
+    def add(self, played: _Played, earlier: _Played | None) -> None:
         """Cache a turn. Only a conversation's last two stay: the earlier serves a retry or an edit."""
-        memory = played.attempts[0].memory
-        characters = memory.heard + 8 * len(history) + memory.stored * len(played.attempts)
-        outline = _outline(history, len(history))
-        entry = _Entry(history, played, now, characters, outline, earlier.outline if earlier else None)
+        history, memory = played.history, played.attempts[0].memory
+        played.characters = memory.heard + 8 * len(history) + memory.stored * len(played.attempts)
+        outline = played.outline = _outline(history, len(history))
         with self._lock:
-            if earlier and earlier.earlier and (spent := self._entries.pop(earlier.earlier, None)):
-                self._characters -= spent.characters
+            if earlier:
+                played.resumed_from = earlier.outline
+                if spent := self._entries.pop(earlier.resumed_from, None):
+                    self._characters -= spent.characters
             replaced = self._entries.pop(outline, None)
-            self._entries[outline] = entry
-            self._characters += characters - (replaced.characters if replaced else 0)
+            self._entries[outline] = played
+            self._characters += played.characters - (replaced.characters if replaced else 0)
             while len(self._entries) > _CACHED_TURNS or self._characters > _CACHED_CHARACTERS:
                 self._characters -= self._entries.popitem(last=False)[1].characters
 

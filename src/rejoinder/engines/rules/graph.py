@@ -5,11 +5,10 @@ are a lone `*` are left off, which halves the trie and lets most matches ignore 
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -46,32 +45,13 @@ class Edges(dict[tuple[int, int, str], int]):
         return Edges(self)
 
 
-class Graph(Protocol):
-    @property
-    def kinds(self) -> Sequence[int]:
-        """For each node, the kinds of step that leave it, as a mask. Node 0 is the root."""
-
-    @property
-    def rules(self) -> Sequence[int]:
-        """For each node, the number of the rule that ends there, or -1."""
-
-    @property
-    def set_names(self) -> Mapping[int, Sequence[str]]: ...
-
-    @property
-    def edges(self) -> "Edges": ...
-
-    def outlook(self, parent: int, wildcard: int, /) -> Outlook: ...
-
-    def followers(self, node: int, word: str, /) -> Set[str] | None:
-        """The words of which one must come after `word`, if the graph knows of such."""
-
-
 @dataclass
 class GrowingGraph:
+    """Built in memory: by the compiler, by `<learn>`, and for a condition's pattern. Node 0 is the root."""
+
     edges: Edges = field(default_factory=Edges)
-    kinds: list[int] = field(default_factory=lambda: [0])
-    rules: list[int] = field(default_factory=lambda: [-1])
+    kinds: list[int] = field(default_factory=lambda: [0])  # by node: a mask of the steps that leave it
+    rules: list[int] = field(default_factory=lambda: [-1])  # by node: the rule that ends there, or -1
     set_names: dict[int, tuple[str, ...]] = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
 
@@ -152,7 +132,7 @@ class _SavedEdges(Edges):
 
 
 class SavedGraph:
-    """Mapped from disk. Nothing is built on opening."""
+    """A `GrowingGraph` as it was saved, mapped from disk. Nothing is built on opening."""
 
     def __init__(self, folder: Path, rule_count: int) -> None:
         labels = load_array(folder, "graph.labels", np.int64)
@@ -185,6 +165,7 @@ class SavedGraph:
         return Outlook(node, kinds, next_words, *later, True) if later else Outlook(node, kinds, next_words)
 
     def _followers(self, node: int, word: str) -> Set[str] | None:
+        """The words of which one must come after `word`, or None if something else may."""
         child = self.edges[node, WORD, word]
         return self.edges.words_from(child) if self.kinds[child] == WORD else None
 
@@ -203,3 +184,6 @@ class SavedGraph:
                 if kinds & kind and (child := self.edges[node, kind, ""]) > node:
                     pending.append((child, in_context or kind == NEXT))
         return later
+
+
+Graph = GrowingGraph | SavedGraph

@@ -1,6 +1,6 @@
 """One turn: each sentence is matched and its template rendered, within limits."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,15 +10,7 @@ from rejoinder.engines.rules.dates import ClockQuery
 from rejoinder.engines.rules.graph import GrowingGraph
 from rejoinder.engines.rules.limits import MAX_DEPTH, MAX_STEPS, MAX_STORED, MAX_TEXT, LimitError
 from rejoinder.engines.rules.markup import Content
-from rejoinder.engines.rules.matcher import (
-    INPUT,
-    THAT,
-    TOPIC,
-    Step,
-    captures,
-    precedence,
-    search,
-)
+from rejoinder.engines.rules.matcher import INPUT, THAT, TOPIC, Step, captures, precedence, search
 from rejoinder.engines.rules.memory import HISTORY_KEPT, Learned, Memory
 from rejoinder.engines.rules.patterns import PatternError
 from rejoinder.engines.rules.rulebook import Rulebook
@@ -149,6 +141,7 @@ class Turn:
         return answer
 
     def context_sentence(self, section: int) -> Sentence:
+        """What the `that` patterns or the topic patterns are matched against."""
         if section == THAT:
             if self._that is None:
                 whole = self.book.sentence(self.memory.responses[0][-MAX_TEXT:])
@@ -161,9 +154,6 @@ class Turn:
             self.memory.topic = topic, self.book.sentence(topic)
         return self.memory.topic[1]
 
-    def context(self, section: int) -> Sequence[str]:
-        return self.context_sentence(section).words
-
     def context_words(self) -> set[str]:
         if self._context_words is None:
             words = (self._that or self.context_sentence(THAT)).words + self.context_sentence(TOPIC).words
@@ -171,11 +161,8 @@ class Turn:
             self._context_words = set(words)
         return self._context_words
 
-    def member_ends(self, name: str, words: Sequence[str], start: int) -> Iterator[int]:
-        self.spend(1)
-        return self.book.member_ends(name, words, start)
-
     def spend(self, steps: int) -> None:
+        """Account for work, and raise once there has been too much."""
         self.steps += steps
         if self.steps > MAX_STEPS:
             raise LimitError(f"the turn took over {MAX_STEPS:,} steps")

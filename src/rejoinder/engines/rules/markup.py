@@ -1,7 +1,7 @@
 """Reads AIML files into categories whose patterns and templates are plain JSON values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -143,12 +143,12 @@ def text_in(content: Content) -> str:
     )
 
 
-def tags_in(content: Content) -> Iterator[list[Any]]:
-    """Every tag at any depth, those in attributes too."""
+def tags_in(content: Content, opaque: Collection[str] = ()) -> Iterator[list[Any]]:
+    """Every tag at any depth, those in attributes too, but none in the content of an `opaque` tag."""
     pending = [content]
     while pending:
         content = pending.pop()
         for node in () if isinstance(content, str) else content:
             if not isinstance(node, str):
                 yield node
-                pending += [*node[1].values(), node[2]]
+                pending += [*node[1].values(), "" if node[0] in opaque else node[2]]

@@ -1,7 +1,7 @@
 """AIML 2.0's section 7: the depth-first search for the one rule that an input activates."""
 
-from collections.abc import Iterator, Sequence, Set
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from rejoinder.engines.rules.graph import (
     CARET,
@@ -16,6 +16,9 @@ from rejoinder.engines.rules.graph import (
     Graph,
     Outlook,
 )
+
+if TYPE_CHECKING:
+    from rejoinder.engines.rules.interpreter import Turn
 
 INPUT, THAT, TOPIC = range(3)
 
@@ -37,21 +40,7 @@ _End = tuple[int, int, int]  # (the kinds of step worth trying, node, position)
 _Tried = dict[int | tuple[int, int], int]
 
 
-class Surroundings(Protocol):
-    def context(self, section: int) -> Sequence[str]:
-        """The words of `that` or of the topic."""
-
-    def context_words(self) -> Set[str]:
-        """The words of both."""
-
-    def member_ends(self, name: str, words: Sequence[str], start: int) -> Iterator[int]:
-        """Where the members of a set that begin at `start` end, shortest first."""
-
-    def spend(self, steps: int) -> None:
-        """Account for work. Raises once there has been too much."""
-
-
-def search(graph: Graph, words: Sequence[str], around: Surroundings) -> tuple[int, Step] | None:
+def search(graph: Graph, words: Sequence[str], turn: "Turn") -> tuple[int, Step] | None:
     """The rule that matches best, and the last choice on the way to it."""
     kinds_at, edges, outlook_of = graph.kinds, graph.edges, graph.outlook
     tried: _Tried = {}
@@ -78,34 +67,35 @@ def search(graph: Graph, words: Sequence[str], around: Surroundings) -> tuple[in
                 if outlook.kinds == WORD and length <= _WORDS_A_STEP and outlook.next_words.isdisjoint(words):
                     continue  # the next commonest, and too quick to count as a step
                 first = at + 1 if kind & _ONE_OR_MORE else at
-                onward = _wildcard_ends(graph, outlook, words, first, around, tried)
+                onward = _wildcard_ends(graph, outlook, words, first, turn, tried)
             elif kind == END:
                 return graph.rules[node], (END, section, at, at, trail)
             elif kind == NEXT:
                 forks.append((kinds, node, section, words, at, trail))
                 child, trail = edges[node, NEXT, ""], (NEXT, section + 1, at, 0, trail)
                 if section < TOPIC:  # which only a damaged graph goes past
-                    forks.append((kinds_at[child], child, section + 1, around.context(section + 1), 0, trail))
+                    context = turn.context_sentence(section + 1).words
+                    forks.append((kinds_at[child], child, section + 1, context, 0, trail))
                 break
             elif kind == SET:
-                onward = _set_ends(graph, node, words, at, around, tried)
+                onward = _set_ends(graph, node, words, at, turn, tried)
             else:
                 child = edges[node, PRIORITY, words[at]]
                 onward = [(kinds_at[child], child, at + 1)] if child else []
             if onward:
-                around.spend(len(onward))
+                turn.spend(len(onward))
                 if kinds:
                     forks.append((kinds, node, section, words, at, trail))
                 for kinds, child, end in reversed(onward):
                     forks.append((kinds, child, section, words, end, (kind, section, at, end, trail)))
                 break
         if at - resumed > _WORDS_A_STEP:  # shorter runs of words were paid for with their fork
-            around.spend(at - resumed)
+            turn.spend(at - resumed)
     return None
 
 
 def _wildcard_ends(
-    graph: Graph, outlook: Outlook, words: Sequence[str], first: int, around: Surroundings, tried: _Tried
+    graph: Graph, outlook: Outlook, words: Sequence[str], first: int, turn: "Turn", tried: _Tried
 ) -> list[_End]:
     """Where a wildcard may end, shortest first.
 
@@ -117,17 +107,17 @@ def _wildcard_ends(
         return []
     tried[node] = first
     if length > _WORDS_A_STEP:
-        around.spend(length // _WORDS_A_STEP)
+        turn.spend(length // _WORDS_A_STEP)
     words_only = (
         outlook.needs_words
         and (not outlook.later_words or outlook.later_words.isdisjoint(words))
-        and (not outlook.context_words or outlook.context_words.isdisjoint(around.context_words()))
+        and (not outlook.context_words or outlook.context_words.isdisjoint(turn.context_words()))
     )
     if not words_only and outlook.kinds & _BEYOND_WORDS:
         return [(outlook.kinds, node, end) for end in range(first, failed)]
-    ends, next_words = [], outlook.next_words
-    if not next_words.isdisjoint(words):
-        for end, word in enumerate(words[first:failed], first):
+    ends, next_words, ahead = [], outlook.next_words, words[first:failed]
+    if not next_words.isdisjoint(ahead):
+        for end, word in enumerate(ahead, first):
             if word in next_words:
                 followers = graph.followers(node, word)
                 if followers is None or (end + 1 < length and words[end + 1] in followers):
@@ -138,12 +128,13 @@ def _wildcard_ends(
 
 
 def _set_ends(
-    graph: Graph, node: int, words: Sequence[str], start: int, around: Surroundings, tried: _Tried
+    graph: Graph, node: int, words: Sequence[str], start: int, turn: "Turn", tried: _Tried
 ) -> list[_End]:
     """Where a match of a set may end: the longest member first, then the set that was named first."""
     found = []
     for name in graph.set_names.get(node, ()):
-        for end in around.member_ends(name, words, start):
+        turn.spend(1)
+        for end in turn.book.member_ends(name, words, start):
             child = graph.edges[node, SET, name]
             # Members of different lengths can lead to one place in exponentially many ways.
             if (child, end) not in tried:

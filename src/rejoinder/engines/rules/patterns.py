@@ -56,7 +56,7 @@ class PatternReader:
             name = name.strip().lower()
             if tag == "set":
                 edges.append((SET, name))
-            elif words := words_of(self._normal.apply(clean(self._properties.get(name, "")))):
+            elif words := self._normal.words(self._properties.get(name, "")):
                 edges += [(WORD, word) for word in words]
             else:
                 raise PatternError("its pattern holds a bot property that has no value")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from rejoinder.engines.rules.graph import SavedGraph
 from rejoinder.engines.rules.markup import Content
 from rejoinder.engines.rules.patterns import PatternReader
 from rejoinder.engines.rules.substitutions import Substitutions
-from rejoinder.engines.rules.text import Sentence, Splitter, clean, words_of
+from rejoinder.engines.rules.text import Splitter
 from rejoinder.engines.rules.triples import TripleStore
 from rejoinder.storage.files import damaged, load_array, load_json, within
 from rejoinder.storage.ragged import Ragged
@@ -51,7 +51,20 @@ BUILT_IN_MAPS = {
 
 def key_of(text: str, normal: Substitutions) -> str:
     """The form in which a set holds a member and a map a key."""
-    return " ".join(words_of(normal.apply(clean(text))))
+    return " ".join(normal.words(text))
+
+
+def _read_set(members: Sequence[str]) -> tuple[frozenset[str], int]:
+    """The members, and the number of words in the longest."""
+    return frozenset(members), 1 + max((member.count(" ") for member in members), default=0)
+
+
+_TABLE_KINDS: dict[str, Callable[[Any], Any]] = {
+    "set": _read_set,
+    "map": dict,
+    "substitutions": Substitutions,
+    "triples": TripleStore,
+}
 
 
 class _JsonRows:
@@ -94,52 +107,36 @@ class Rulebook:
         if places.shape != (self.size, 2) or not within(places[:, 0], len(self._files)):
             raise damaged(folder / "places.npy", "it does not give each rule a file")
         self._places = places.data
-        self._sets: dict[str, tuple[frozenset[str], int]] = {}
-        self._maps: dict[str, dict[str, str]] = {}
-        self._substitutions: dict[str, Substitutions] = {}
-        self.normal = self.substitutions("normal")
+        self._decoded = cache(self._decode)
+        self.normal: Substitutions = self.table("substitutions", "normal")
+        self.sentence = self.normal.sentence
         # A few rules, such as the catch-all and its list of lines, serve a large share of all turns.
         self.template: Callable[[int], Content] = lru_cache(_RULES_CACHED)(self._templates.row)
         self.source = lru_cache(_RULES_CACHED)(self._source)
         self.fixed_sentence = lru_cache(_RULES_CACHED)(self.sentence)
         self.patterns = PatternReader(self.normal, self.properties)
 
-    def sentence(self, text: str) -> Sentence:
-        return self.normal.sentence(clean(text))
-
     def _source(self, rule: int) -> Source:
         return Source(self._files[self._places[rule, 0]], line=self._places[rule, 1])
 
-    def substitutions(self, name: str) -> Substitutions:
-        if name not in self._substitutions:
-            self._substitutions[name] = Substitutions(self._table(f"substitutions {name}"))
-        return self._substitutions[name]
+    def table(self, kind: str, name: str = "") -> Any:
+        """What `_TABLE_KINDS` makes of a table. One that has no file is empty."""
+        # Cached by row and not by name, since a template can compute any number of names.
+        return self._decoded(kind, self._table_rows.get(f"{kind} {name}".rstrip()))
+
+    def _decode(self, kind: str, row: int | None) -> Any:
+        return _TABLE_KINDS[kind](() if row is None else self._tables.row(row))
 
     def member_ends(self, name: str, words: Sequence[str], start: int) -> Iterator[int]:
-        members, longest = self._sets.get(name) or self._read_set(name)
+        """Where the members of a set that begin at `start` end, shortest first."""
+        members, longest = self.table("set", name)
         is_built_in = BUILT_IN_SETS.get(name)
         for end in range(start + 1, min(start + longest, len(words)) + 1):
             phrase = " ".join(words[start:end])
             if phrase in members or (is_built_in and is_built_in(phrase)):
                 yield end
 
-    def _read_set(self, name: str) -> tuple[frozenset[str], int]:
-        members = frozenset(self._table(f"set {name}"))
-        read = members, 1 + max((member.count(" ") for member in members), default=0)
-        if members:
-            self._sets[name] = read
-        return read
-
     def look_up(self, name: str, key: str) -> str | None:
         """A map's value for a key."""
-        if name not in self._maps and (table := self._table(f"map {name}")):
-            self._maps[name] = table
-        value = self._maps[name].get(key_of(key, self.normal)) if name in self._maps else None
+        value = self.table("map", name).get(key_of(key, self.normal))
         return BUILT_IN_MAPS[name](key) if value is None and key and name in BUILT_IN_MAPS else value
-
-    @cached_property
-    def triples(self) -> TripleStore:
-        return TripleStore(self._table("triples"))
-
-    def _table(self, name: str) -> Any:
-        return self._tables.row(self._table_rows[name]) if name in self._table_rows else ()

@@ -51,12 +51,16 @@ class Substitutions:
         return self._replace(text)
 
     def sentence(self, text: str) -> Sentence:
-        """As `apply`, and with the words, which are seldom cut twice."""
+        """Clean any text, apply the table, and cut the words, which is seldom done twice."""
+        text = clean(text)
         if self._triggers is not None and text.isascii():
             sentence = Sentence(text)
             if self._triggers.isdisjoint(sentence.words):
                 return sentence
         return Sentence(self._replace(text))
+
+    def words(self, text: str) -> list[str]:
+        return words_of(self.apply(clean(text)))
 
     def _replace(self, text: str) -> str:
         # The one letter whose lower case is longer would shift every position after it.

@@ -142,7 +142,7 @@ def _map(frame: Frame, attributes: Attributes, content: Content) -> str:
 def _substituting(table: str) -> Tag:
     def substitute(frame: Frame, attributes: Attributes, content: Content) -> str:
         text = frame.render(content) if content else frame.star(INPUT, _indices(frame, attributes)[0])
-        return frame.turn.book.substitutions(table).apply(" ".join(text.split()))
+        return frame.turn.book.table("substitutions", table).apply(" ".join(text.split()))
 
     return substitute
 
@@ -285,7 +285,7 @@ def _changing_triple(present: bool) -> Tag:
 
 
 def _query(frame: Frame, clauses: list[tuple[bool, Triple]]) -> list[Binding]:
-    return frame.turn.book.triples.select(clauses, frame.turn.memory.triples, frame.turn.spend)
+    return frame.turn.book.table("triples").select(clauses, frame.turn.memory.triples, frame.turn.spend)
 
 
 def _uniq(frame: Frame, attributes: Attributes, content: Content) -> str:
