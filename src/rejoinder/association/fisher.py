@@ -98,16 +98,12 @@ class _Test(NamedTuple):
 
 
 @lru_cache(maxsize=1)
+@kernel
 def _log_factorials(total: int) -> np.ndarray:
     table = np.empty(total + 1)
-    _fill_log_factorials(table)
-    return table
-
-
-@kernel
-def _fill_log_factorials(table: np.ndarray) -> None:
-    for n in range(len(table)):
+    for n in range(total + 1):
         table[n] = math.lgamma(n + 1.0)
+    return table
 
 
 @kernel

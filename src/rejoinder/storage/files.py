@@ -43,9 +43,13 @@ def save_chunks(
 
 
 def load_array(
-    folder: Path, name: str, dtype: DTypeLike | None = None, length: int | None = None
+    folder: Path,
+    name: str,
+    dtype: DTypeLike | None = None,
+    length: int | None = None,
+    row_shape: tuple[int, ...] = (),
 ) -> np.ndarray:
-    """Map an array into memory. With a `dtype` it must be flat, of that type, and of `length` if given.
+    """Map an array into memory. With a `dtype` it must have that type, `row_shape`, and `length` if given.
 
     The map is copy-on-write: the file cannot change, yet Numba sees the same type as for a fresh array and so
     compiles each kernel once.
@@ -58,7 +62,8 @@ def load_array(
         raise damaged(path, str(error)) from error
     if array.dtype.kind not in "biuf" or not (array.flags.c_contiguous and array.flags.aligned):
         raise damaged(path, "it is not a plain array of numbers")
-    if dtype is not None and (array.dtype != dtype or array.ndim != 1 or length not in (None, len(array))):
+    has_shape = array.ndim and array.shape[1:] == row_shape and length in (None, len(array))
+    if dtype is not None and not (array.dtype == dtype and has_shape):
         raise damaged(path, "its type or length is wrong")
     return array
 

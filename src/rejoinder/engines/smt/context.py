@@ -14,9 +14,10 @@ import numpy as np
 
 from rejoinder.association.fisher import Criterion, significant_pairs
 from rejoinder.association.index import Block, Phrases, index_phrases, index_targets
-from rejoinder.engines.smt.context_words import EARLIER_TURNS, TURN_WORDS, Requests, Statistics, pad_sources
+from rejoinder.engines.smt.context_words import EARLIER_TURNS, TURN_WORDS, Requests, Statistics, context_words
 from rejoinder.engines.smt.phrase_pairs import MAX_WORDS
 from rejoinder.errors import InputError
+from rejoinder.runtime.jit import kernel
 from rejoinder.runtime.workspace import Workspace
 from rejoinder.storage.corpus import Corpus
 from rejoinder.storage.files import damaged, load_array, load_json, save_array, save_chunks, save_json
@@ -45,15 +46,15 @@ class ContextModel:
 
     @classmethod
     def load(cls, folder: Path, vocabulary_size: int) -> "ContextModel":
-        partners, idf = Ragged.load(folder, "context_partners"), load_array(folder, "context_idf", np.float64)
+        partners = Ragged.load(folder, "context_partners")
         match load_json(folder, "context"):
             case {"kind": str(kind), "mean_length": float(mean_length)} if (
                 kind in KINDS
                 and 0 <= mean_length < math.inf
                 and partners.values.dtype == np.int32
                 and partners.rows == (vocabulary_size if kind == "pair" else 0)
-                and len(idf) == (vocabulary_size if kind == "token" else 0)
             ):
+                idf = load_array(folder, "context_idf", np.float64, vocabulary_size if kind == "token" else 0)
                 return cls(kind, mean_length, Statistics(partners, idf))
         raise damaged(folder, "the arrays of its context model do not fit together")
 
@@ -65,8 +66,8 @@ class ContextModel:
         turns = Ragged(np.concatenate(window).astype(np.int32), offsets_of([len(turn) for turn in window]))
         length = min(math.ceil(self.mean_length), len(turns.values))
         request = Requests(*(np.array([value], np.int64) for value in (len(window) - 1, 0, length)))
-        padded = pad_sources(turns, request, self.statistics).values
-        return padded[: len(padded) - len(history[-1])]
+        found = context_words(turns, request, self.statistics)
+        return found.words[found.firsts[0] :]
 
 
 def train_context(corpus: Corpus, workspace: Workspace, kind: str, out: Path) -> ContextModel:
@@ -98,14 +99,12 @@ def _training_context(model_folder: Path, corpus: Corpus, replies: np.ndarray) -
     if model.kind == "none":
         return Spans.of(corpus.turns, replies).head(0)
     lengths = Spans.of(corpus.turns, replies).head(MAX_WORDS).lengths()
-    padded = pad_sources(
-        corpus.turns, Requests(replies - 1, _openings(corpus, replies), lengths), model.statistics
-    )
-    turns = Spans.of(corpus.turns, replies - 1).lengths()
-    return Spans(padded.values, padded.offsets[:-1], padded.offsets[1:] - turns)
+    requests = Requests(replies - 1, _openings(corpus, replies), lengths)
+    return context_words(corpus.turns, requests, model.statistics)
 
 
 def _openings(corpus: Corpus, turns: np.ndarray) -> np.ndarray:
+    """The first turn of each turn's conversation."""
     return corpus.conversations[np.searchsorted(corpus.conversations, turns, "right") - 1]
 
 
@@ -155,24 +154,18 @@ def _associate_shard(blocks: Sequence[Path], part: Path, out: Path) -> None:
 
 
 def _idf(corpus: Corpus, workspace: Workspace) -> np.ndarray:
-    holding = np.zeros(corpus.vocabulary_size, np.int64)
-    latest = np.full(corpus.vocabulary_size, -1)  # the last conversation counted, which may span two runs
-    count = partial(_conversations_by_word, corpus.folder)
-    for words, counts, firsts, lasts in workspace.workers.map_kernels(count, turn_ranges(corpus, workspace)):
-        holding[words] += counts - (firsts == latest[words])
-        latest[words] = lasts
+    holding = np.zeros(corpus.vocabulary_size, np.int64)  # by word: the conversations that have it
+    latest = np.full(corpus.vocabulary_size, -1)  # by word: the opening turn of the last one counted
+    for turns in turn_ranges(corpus, workspace):
+        part, rows = open_part(corpus.folder, turns)[0], np.arange(turns.start, turns.stop)
+        _count_conversations(Spans.of(part.turns, rows), _openings(part, rows), latest, holding)
     conversations = len(corpus.conversations) - 1
     return np.log(np.divide(conversations, holding, out=np.ones(len(holding)), where=holding > 0))
 
 
-def _conversations_by_word(corpus_folder: Path, turns: range) -> tuple[np.ndarray, ...]:
-    """The words of these turns; how many conversations hold each; and the first and the last that do."""
-    corpus, _ = open_part(corpus_folder, turns)
-    offsets = corpus.turns.offsets[turns.start : turns.stop + 1]
-    conversations = np.searchsorted(corpus.conversations, np.arange(turns.start, turns.stop), "right") - 1
-    words = corpus.turns.values[offsets[0] : offsets[-1]].astype(np.int64)
-    keys = np.sort(words << 32 | np.repeat(conversations, np.diff(offsets)))
-    words, conversations = np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32)
-    firsts = np.flatnonzero(np.diff(words, prepend=-1))
-    counts = np.diff(firsts, append=len(words))
-    return words[firsts], counts, conversations[firsts], conversations[firsts + counts - 1]
+@kernel
+def _count_conversations(turns: Spans, openings: np.ndarray, latest: np.ndarray, holding: np.ndarray) -> None:
+    for row, opening in enumerate(openings):
+        for word in turns.words[turns.firsts[row] : turns.ends[row]]:
+            holding[word] += latest[word] != opening
+            latest[word] = opening

@@ -1,6 +1,6 @@
 """Chooses the words that go in front of a source: sections 3.2 and 3.3 of Shin et al. (2015).
 
-Training and replying both come through `pad_sources`. They differ only in the length that they ask for.
+Training and replying both come through `context_words`. They differ only in the length that they ask for.
 """
 
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rejoinder.runtime.jit import kernel
-from rejoinder.storage.ragged import Ragged, offsets_of
+from rejoinder.storage.ragged import Ragged
+from rejoinder.storage.shards import Spans
 from rejoinder.storage.vocabulary import FIRST_WORD
 
 WINDOW = 8  # utterances, counting the source and its target
@@ -19,32 +20,24 @@ TURN_WORDS = 200  # only so many are read from the end of a turn, since pairs of
 class Statistics(NamedTuple):
     """What a model has learned. The arrays of the other model are empty."""
 
-    partners: (
-        Ragged  # for each word, rising: the words of a next turn that it is significantly associated with
-    )
+    partners: Ragged  # by word: the words of a next turn that are significantly associated with it, rising
     idf: np.ndarray  # float64 by word, with conversations as the documents
 
 
 class Requests(NamedTuple):
-    sources: np.ndarray  # int64; turns, rising
+    sources: np.ndarray  # int64; the turns to find context words for
     openings: np.ndarray  # int64; the first turn of each one's conversation
-    lengths: np.ndarray  # int64; how long each may become
+    lengths: np.ndarray  # int64; how long each may become, with its context words
 
 
-def pad_sources(turns: Ragged, requests: Requests, statistics: Statistics) -> Ragged:
-    """Each source with its context words in front, the first chosen standing nearest to it."""
-    own_lengths = turns.offsets[requests.sources + 1] - turns.offsets[requests.sources]
-    values = np.empty(np.maximum(own_lengths, requests.lengths).sum(), np.int32)
-    lengths = np.zeros(len(own_lengths), np.int64)
-    vocabulary_size = max(len(statistics.idf), statistics.partners.rows)
-    scratch = _Scratch(
-        np.zeros(vocabulary_size, np.int32),
-        np.empty(WINDOW * TURN_WORDS, np.int32),
-        np.empty(WINDOW * TURN_WORDS),
-    )
-    _pad(turns, requests, statistics, scratch, values, lengths)
-    offsets = offsets_of(lengths)
-    return Ragged(values[: offsets[-1]], offsets)
+def context_words(turns: Ragged, requests: Requests, statistics: Statistics) -> Spans:
+    """The words to put in front of each source. The first choice comes last, nearest to the source."""
+    ends = np.cumsum(np.maximum(requests.lengths - Spans.of(turns, requests.sources).lengths(), 0))
+    found = Spans(np.empty(ends.max(initial=0), np.int32), np.append(0, ends)[:-1], ends)
+    marks = np.zeros(max(len(statistics.idf), statistics.partners.rows), np.int32)
+    scratch = _Scratch(marks, np.empty(WINDOW * TURN_WORDS, np.int32), np.empty(WINDOW * TURN_WORDS))
+    _choose(turns, requests, statistics, scratch, found)
+    return found
 
 
 class _Scratch(NamedTuple):
@@ -81,7 +74,7 @@ def _choose_by_pairs(
     size = 0
     for later in range(source, oldest, -1):
         for turn in range(later, later - 2, -1):
-            other = 2 * later - 1 - turn
+            other = later - 1 if turn == later else later
             for i in range(offsets[turn + 1] - 1, _first_read(offsets, turn) - 1, -1):
                 if marks[words[i]] == _TAKEN or words[i] < FIRST_WORD:
                     continue
@@ -100,7 +93,7 @@ def _choose_by_pairs(
 def _choose_by_tf_idf(
     turns: Ragged, source: int, oldest: int, room: int, idf: np.ndarray, scratch: _Scratch
 ) -> int:
-    """Take the most characteristic words of the whole window, and the latest among equals."""
+    """Take the window's words with the highest tf-idf, and the latest among equals."""
     (words, offsets), (marks, chosen, scores) = turns, scratch
     distinct = 0
     for turn in range(source - 1, oldest - 1, -1):
@@ -125,28 +118,23 @@ def _choose_by_tf_idf(
 
 
 @kernel
-def _pad(
-    turns: Ragged,
-    requests: Requests,
-    statistics: Statistics,
-    scratch: _Scratch,
-    out: np.ndarray,
-    lengths: np.ndarray,
-) -> None:
-    (words, offsets), (marks, chosen, _) = turns, scratch
-    filled = 0
+def _choose(turns: Ragged, requests: Requests, statistics: Statistics, scratch: _Scratch, out: Spans) -> None:
+    """Each span of `out` arrives as the room for one source, and is narrowed to the words chosen."""
+    marks, chosen, _ = scratch
     for row, source in enumerate(requests.sources):
-        first, end = offsets[source], offsets[source + 1]
+        room = out.ends[row] - out.firsts[row]
+        if not room:
+            continue
+        own_words = turns.values[turns.offsets[source] : turns.offsets[source + 1]]
         oldest = max(requests.openings[row], source - EARLIER_TURNS)
-        room, size = requests.lengths[row] - (end - first), 0
-        for i in range(first, end):
-            marks[words[i]] = _TAKEN
-        if room > 0 and len(statistics.idf):
+        for word in own_words:
+            marks[word] = _TAKEN
+        if len(statistics.idf):
             size = _choose_by_tf_idf(turns, source, oldest, room, statistics.idf, scratch)
-        elif room > 0:
+        else:
             size = _choose_by_pairs(turns, source, oldest, room, statistics.partners, scratch)
-        lengths[row] = size + end - first
-        for i in range(lengths[row]):
-            out[filled] = chosen[size - 1 - i] if i < size else words[first + i - size]
-            marks[out[filled]] = 0
-            filled += 1
+        out.firsts[row] = out.ends[row] - size
+        for i in range(size):
+            out.words[out.ends[row] - 1 - i], marks[chosen[i]] = chosen[i], 0
+        for word in own_words:
+            marks[word] = 0

@@ -82,11 +82,8 @@ class SmtEngine:
         return replace(self, decoder=replace(self.decoder, weights=vector))
 
     def save_weights(self, folder: Path) -> None:
-        # A bot of format 1 that has just learned again has gained weights for context, which it keeps.
-        weights = load_json(folder, "weights") | self.weights
-        # The old file may be a hard link into the bot that this one was copied from.
-        (folder / "weights.json").unlink()
-        save_json(folder, "weights", weights)
+        # Merge, since a bot of format 1 that has just learned again has context weights that `self` lacks.
+        save_json(folder, "weights", load_json(folder, "weights") | self.weights)
 
     def encode(self, text: str) -> np.ndarray:
         return self.vocabulary.encode(self.language.tokenise(text[-_MAX_TURN_CHARACTERS:]))

@@ -14,7 +14,7 @@ from rejoinder.engines.smt.frame_features import Featuriser, Queries
 from rejoinder.engines.smt.sentences import CONTENT, READINGS, SLOT
 from rejoinder.models.bags import Bags, drop_features, summed
 from rejoinder.storage.files import damaged, load_array, save_array, within
-from rejoinder.storage.ragged import Ragged
+from rejoinder.storage.ragged import Ragged, offsets_of
 
 WIDTH = 64
 
@@ -28,18 +28,10 @@ class Frames:
     @classmethod
     def load(cls, folder: Path, name: str, vocabulary_size: int) -> "Frames":
         words = Ragged.load(folder, name)
-        frames = cls(
-            words,
-            load_array(folder, f"{name}.counts", np.int32, words.rows),
-            load_array(folder, f"{name}.vectors"),
-        )
-        if not (
-            within(words.values, vocabulary_size)
-            and min(words.lengths().min(initial=1), frames.counts.min(initial=1)) > 0
-            and (frames.vectors.dtype, frames.vectors.shape) == (np.float32, (words.rows, WIDTH))
-        ):
+        counts = load_array(folder, f"{name}.counts", np.int32, words.rows)
+        if not (within(words.values, vocabulary_size) and np.all(words.lengths() > 0) and np.all(counts > 0)):
             raise damaged(folder, "the arrays of its sentence frames do not fit together")
-        return frames
+        return cls(words, counts, load_array(folder, f"{name}.vectors", np.float32, words.rows, (WIDTH,)))
 
     def save(self, folder: Path, name: str) -> None:
         self.words.save(folder, name)
@@ -69,18 +61,21 @@ class FrameModel:
 
     @classmethod
     def load(cls, folder: Path, vocabulary_size: int) -> "FrameModel":
-        model = cls(
-            Frames.load(folder, "whole", vocabulary_size),
-            Frames.load(folder, "slotted", vocabulary_size),
-            load_array(folder, "kinds", np.uint8, vocabulary_size),
-            load_array(folder, "classes"),
-            load_array(folder, "ngram_rows", np.int32),
-            load_array(folder, "ngram_vectors"),
-            load_array(folder, "copy_weights"),
-        )
-        if not model._is_sound():
+        whole, slotted = (Frames.load(folder, name, vocabulary_size) for name in ("whole", "slotted"))
+        kinds = load_array(folder, "kinds", np.uint8, vocabulary_size)
+        classes = load_array(folder, "classes", np.int32, len(READINGS), (vocabulary_size,))
+        rows = load_array(folder, "ngram_rows", np.int32)
+        vectors = load_array(folder, "ngram_vectors", np.float32, None, (WIDTH,))
+        copy_weights = load_array(folder, "copy_weights", np.float32, len(vectors), (1,))
+        slots_before = offsets_of(slotted.words.values == SLOT)[slotted.words.offsets]
+        if not (
+            len(rows).bit_count() == 1
+            and within(rows, len(vectors))
+            and within(kinds, CONTENT + 1)
+            and np.all(np.diff(slots_before) == 1)
+        ):
             raise damaged(folder, "the arrays of its frame model do not fit together")
-        return model
+        return cls(whole, slotted, kinds, classes, rows, vectors, copy_weights)
 
     def save(self, folder: Path) -> None:
         self.whole.save(folder, "whole")
@@ -99,20 +94,6 @@ class FrameModel:
         """ln of the chance that the reply repeats each query's `copied` phrase."""
         bags = known(self.featuriser.copied(words, queries), self.ngram_rows)
         return -np.logaddexp(0, -summed(bags, self.copy_weights)[:, 0])
-
-    def _is_sound(self) -> bool:
-        rows, slots = self.ngram_vectors.size // WIDTH, self.slotted.words.values == SLOT
-        tables = [(table.dtype, table.shape) for table in (self.ngram_vectors, self.copy_weights)]
-        return bool(
-            tables == [(np.float32, (rows, WIDTH)), (np.float32, (rows, 1))]
-            and (self.classes.dtype, self.classes.shape) == (np.int32, (len(READINGS), len(self.kinds)))
-            and len(self.ngram_rows).bit_count() == 1
-            and within(self.ngram_rows, rows)
-            and within(self.kinds, CONTENT + 1)
-            and np.array_equal(
-                np.append(0, slots.cumsum())[self.slotted.words.offsets], range(self.slotted.words.rows + 1)
-            )
-        )
 
 
 def known(bags: Bags, ngram_rows: np.ndarray) -> Bags:

@@ -44,10 +44,18 @@ class LanguageModel:
 
     @classmethod
     def load(cls, folder: Path, vocabulary_size: int) -> "LanguageModel":
-        trie = Trie(*(load_array(folder, f"ngram_{name}") for name in Trie._fields))
         match load_json(folder, "ngrams"):
-            case {"starts": [*starts]} if _is_sound(trie, starts, vocabulary_size):
-                return cls(trie, tuple(starts))
+            case {"starts": [*starts]} if _are_sound(starts, vocabulary_size):
+                parents, nodes = starts[-2:]
+                children = load_array(folder, "ngram_children", np.uint32, parents + 1)
+                trie = Trie(
+                    load_array(folder, "ngram_words", np.int32, nodes),
+                    load_array(folder, "ngram_log_probs", np.float32, nodes),
+                    load_array(folder, "ngram_backoffs", np.float32, parents),
+                    children,
+                )
+                if children[-1] <= nodes and np.all(children[:-1] <= children[1:]):
+                    return cls(trie, tuple(starts))
         raise damaged(folder, "the arrays of its language model do not fit together")
 
     def score(self, words: Sequence[int] | np.ndarray) -> WordScores:
@@ -60,7 +68,7 @@ class LanguageModel:
         return WordScores(scores.log_probs[1:], scores.orders[1:])
 
     def has_said(self, words: np.ndarray) -> np.ndarray:
-        """Whether each word is in a sentence that the model learned from."""
+        """Whether each word is in a sentence that the model learned from, and so begins a bigram."""
         followed = np.minimum(words[:, None] + [0, 1], len(self.trie.backoffs))
         return np.diff(self.trie.children[followed].astype(np.int64))[:, 0] > 0
 
@@ -74,17 +82,12 @@ class LanguageModel:
         return np.column_stack(columns)
 
 
-def _is_sound(trie: Trie, starts: list[int], vocabulary_size: int) -> bool:
-    if not (2 <= len(starts) <= MAX_ORDER + 1 and all(isinstance(start, int) for start in starts)):
-        return False
-    nodes, parents = starts[-1], starts[-2]
-    expected = [(np.int32, (nodes,)), (np.float32, (nodes,)), (np.float32, (parents,))]
+def _are_sound(starts: list[int], vocabulary_size: int) -> bool:
     return (
         starts[:2] == [0, vocabulary_size]
+        and len(starts) <= MAX_ORDER + 1
+        and all(isinstance(start, int) for start in starts)
         and starts == sorted(starts)
-        and [(array.dtype, array.shape) for array in trie] == [*expected, (np.uint32, (parents + 1,))]
-        and trie.children[-1] <= nodes
-        and bool(np.all(trie.children[:-1] <= trie.children[1:]))
     )
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64
 
 from rejoinder.association.fisher import Criterion, significant_pairs
 from rejoinder.association.index import Block, Phrases
-from rejoinder.runtime.jit import kernel
+from rejoinder.runtime.jit import int64, kernel
 from rejoinder.storage.shards import sort_rows
 
 PHRASE_WORDS = 4

@@ -30,16 +30,27 @@ class PhraseTable:
 
     @classmethod
     def load(cls, folder: Path, vocabulary_size: int) -> "PhraseTable":
-        table = cls(*(load_array(folder, f"phrase_{name}") for name in cls.__dataclass_fields__))
-        if not table._is_sound(vocabulary_size):
+        sources = load_array(folder, "phrase_sources", _BIG_ENDIAN, None, (PHRASE_WORDS,))
+        offsets = load_array(folder, "phrase_offsets", np.int64, len(sources) + 1)
+        targets = load_array(folder, "phrase_targets", np.int32, offsets[-1], (PHRASE_WORDS,))
+        features = load_array(folder, "phrase_features", np.float16, offsets[-1], (len(PAIR_FEATURES),))
+        counts = np.diff(offsets)
+        if not (
+            offsets[0] == 0
+            and np.all((counts > 0) & (counts <= OPTIONS))
+            and sources.view(">u4").max(initial=0) < vocabulary_size
+            and within(targets, vocabulary_size)
+            and targets[:, 0].min(initial=FIRST_WORD) >= FIRST_WORD
+        ):
             raise damaged(folder, "the arrays of its phrase table do not fit together")
-        return table
+        return cls(sources, offsets, targets, features)
 
     def find(self, words: np.ndarray) -> np.ndarray:
-        """For each start and each length less one, the source that the words there spell, or NO_PHRASE."""
+        """[start, length - 1]: the row of `sources` that holds those words, or NO_PHRASE."""
         if not len(self.sources):
             return np.full((len(words), PHRASE_WORDS), NO_PHRASE)
-        # Neither an unknown word nor a place past the end may pass for padding.
+        # Rows are padded with 0, which is also an unknown word's id. So -1, which no row holds, stands for
+        # unknown words and for places past the end.
         padded = np.append(np.where(words >= FIRST_WORD, words, -1), [-1] * PHRASE_WORDS)
         windows = padded[np.arange(len(words))[:, None] + np.arange(PHRASE_WORDS)]
         spans = (windows[:, None, :] * np.tri(PHRASE_WORDS, dtype=int)).astype(_BIG_ENDIAN)
@@ -48,7 +59,7 @@ class PhraseTable:
         return np.where(known[nearest] == wanted, nearest, NO_PHRASE)
 
     def coverable(self, words: np.ndarray) -> np.ndarray:
-        """The positions of the most words that phrases can cover side by side."""
+        """The positions of the largest set of words that phrases can cover without overlapping."""
         found = (self.find(words) != NO_PHRASE).tolist()
         if all(is_phrase for is_phrase, *_ in found):
             return np.arange(len(words))
@@ -57,28 +68,6 @@ class PhraseTable:
             ends = [start + 1 + extra for extra in range(PHRASE_WORDS) if found[start][extra]]
             best[start] = max([best[start + 1], *([*range(start, end), *best[end]] for end in ends)], key=len)
         return np.array(best[0], np.int64)
-
-    def _is_sound(self, vocabulary_size: int) -> bool:
-        sources, pairs = self.sources.size // PHRASE_WORDS, self.targets.size // PHRASE_WORDS
-        arrays = self.sources, self.offsets, self.targets, self.features
-        expected = [
-            (_BIG_ENDIAN, (sources, PHRASE_WORDS)),
-            (np.int64, (sources + 1,)),
-            (np.int32, (pairs, PHRASE_WORDS)),
-            (np.float16, (pairs, len(PAIR_FEATURES))),
-        ]
-        if [
-            (array.dtype, array.shape) for array in arrays
-        ] != expected or not self.sources.flags.c_contiguous:
-            return False
-        counts = np.diff(self.offsets)
-        return bool(
-            (self.offsets[0], self.offsets[-1]) == (0, pairs)
-            and np.all((counts > 0) & (counts <= OPTIONS))
-            and self.sources.view(">u4").max(initial=0) < vocabulary_size
-            and within(self.targets, vocabulary_size)
-            and self.targets[:, 0].min(initial=FIRST_WORD) >= FIRST_WORD
-        )
 
 
 def save_phrase_table(pairs: PhrasePairs, out: Path) -> None:
