@@ -30,7 +30,7 @@ class Draft(NamedTuple):
 
     @property
     def log_prob(self) -> float:
-        """Under the frame model."""
+        """ln of the probability of its frames and its filler, under the frame model."""
         return sum(each.pmi + each.prior + each.filler.log_prob for each in self.sentences)
 
 
@@ -48,15 +48,19 @@ class Options(NamedTuple):
 
 
 class _Beam(NamedTuple):
-    whole: int  # frames tried
+    """How many candidates are tried for one sentence."""
+
+    whole: int  # frames without a slot
     fillers: int
-    slotted: int  # frames tried for each filler
+    slotted: int  # frames with a slot, for each filler
 
 
 _FIRST, _SECOND = _Beam(40, 4, 10), _Beam(6, 2, 3)
-_PRIOR_SHARE = 0.5  # at 1 the search would take the likeliest frames, which are bland, and at 0 the oddest
-_OPENERS = 2  # so many of the best sentences get a second one, and so many of the likeliest
-_MOST_USES = 3  # of one frame, and twice that of one filler, before other drafts go first
+# Frames are shortlisted by PMI plus this times their log prior. At 1 the shortlist would be the likeliest
+# frames, which are bland, and at 0 the rarest.
+_PRIOR_WEIGHT = 0.5
+_OPENERS = 2  # statements that may get a second sentence: this many by score, and this many by probability
+_MOST_USES = 3  # drafts with one frame, or twice as many with one filler, before the rest are demoted
 
 
 @dataclass(frozen=True)
@@ -75,18 +79,18 @@ class Composer:
         return cls(model, language_model, ranking) if model.whole.words.rows else None
 
     def drafts(self, turns: Sequence[np.ndarray]) -> list[Draft]:
-        """Distinct replies to the last of these turns: best first, except those much like better ones."""
+        """Distinct replies to the last of these turns, best first, with near-duplicates moved to the end."""
         search = Search(self, turns)
         singles = _ranked(map(search.draft, search.extended([()], _FIRST)))
         stated = [each for each in singles if self.model.kinds[each.words[-1]] == FULL_STOP]
         likeliest = sorted(stated, key=lambda each: -each.log_prob)
         openers = list(dict.fromkeys(each.sentences for each in stated[:_OPENERS] + likeliest[:_OPENERS]))
         doubles = map(search.draft, search.extended(openers, _SECOND)) if openers else ()
-        return _varied(_ranked([*singles, *doubles]))
+        return _diversified(_ranked([*singles, *doubles]))
 
 
 class Search:
-    """What the drafts for one history share."""
+    """The search for one history, which is featurised once for all its drafts."""
 
     def __init__(self, composer: Composer, turns: Sequence[np.ndarray]) -> None:
         self._composer, self._model = composer, composer.model
@@ -106,7 +110,7 @@ class Search:
             start, frames, pmi, filler = options
             if filler.words and any(each.filler.words for each in start):
                 continue
-            best = _top(pmi + _PRIOR_SHARE * frames.log_priors, beam.slotted if filler.words else beam.whole)
+            best = _top(pmi + _PRIOR_WEIGHT * frames.log_priors, beam.slotted if filler.words else beam.whole)
             for sentence in map(options.sentence, best):
                 if all(each.words != sentence.words for each in start):
                     yield *start, sentence
@@ -133,7 +137,7 @@ class Search:
         rows, (_, firsts, ends) = copyable_phrases(turn, self._model.kinds)
         queries = self._query.take(rows)._replace(copied=firsts, copied_end=ends)
         log_probs = self._model.copy_log_probs(self._words, queries)
-        # A word that no learned reply has was never passed as one that the bot may say.
+        # Copy only words of the learned replies: the others never passed the privacy screen as sayable.
         is_said = self._composer.language_model.has_said(self._words)
         fillers: dict[Words, Filler] = {}
         for at in np.argsort(-log_probs, kind="stable"):
@@ -145,19 +149,20 @@ class Search:
 
 
 def _top(scores: np.ndarray, count: int) -> list[int]:
-    """The places of the highest scores, and the earliest among equals."""
+    """The indices of the `count` highest scores, best first. Ties go to the lower index."""
     count = min(count, len(scores))
     best = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
     return list(best[np.argsort(-scores[best], kind="stable")[:count]].tolist())
 
 
 def _ranked(drafts: Iterable[Draft]) -> list[Draft]:
-    """Of drafts that spell the same words, the likeliest stands for all."""
+    """Best first. Of the drafts that spell the same words, only the likeliest is kept."""
     distinct = {draft.words: draft for draft in sorted(drafts, key=lambda draft: draft.log_prob)}
     return sorted(distinct.values(), key=lambda draft: -draft.score)
 
 
-def _varied(drafts: list[Draft]) -> list[Draft]:
+def _diversified(drafts: list[Draft]) -> list[Draft]:
+    """Move to the end each draft whose frame or filler enough better drafts have used."""
     uses: Counter[Words] = Counter()
     fresh, alike = [], []
     for draft in drafts:

@@ -1,4 +1,4 @@
-"""What the ranking of drafts knows of each. recipes/smt_ranking.py fits the weights."""
+"""The features by which drafts are ranked. recipes/smt_ranking.py fits the weights."""
 
 import math
 from collections.abc import Sequence
@@ -15,11 +15,11 @@ from rejoinder.storage.vocabulary import END, START
 
 
 class Filler(NamedTuple):
-    """A phrase of the turn."""
+    """A phrase of the turn, copied into a frame's slot."""
 
     words: Words
     first: int  # its place among the words of the history
-    log_prob: float  # that a reply copies it
+    log_prob: float  # ln p(a reply copies it)
 
     @property
     def end(self) -> int:
@@ -32,7 +32,7 @@ NO_FILLER = Filler((), 0, 0.0)
 class Sentence(NamedTuple):
     frame: Words
     filler: Filler
-    pmi: float  # of the frame and what comes before it
+    pmi: float  # pointwise mutual information of the frame with the history and any earlier sentence
     prior: float  # ln p(frame)
 
     @property
@@ -49,29 +49,29 @@ class Features(NamedTuple):
     pmi: float  # of the first sentence
     prior: float
     length: float  # ln of the number of words
-    new_words: float  # content words, as are the next four
+    new_words: float  # how many content words are new. The next four also look only at content words
     rarest_answer: float  # the rarest new word, if the turn asks a question
     rarest_unasked: float  # and if it does not
-    rarest_shared: float  # with the turn
-    rarest_recalled: float  # from earlier turns only
+    rarest_shared: float  # the rarest word that the turn has too
+    rarest_recalled: float  # the rarest that only earlier turns have
     echo: float  # the share of word pairs that the history has
-    question: float  # the draft ends with one
-    dodge: float  # it opens with one, and the turn asks one
+    question: float  # the draft ends with a question
+    dodge: float  # it answers a question with a question
     unfinished: float  # no mark ends it
     second: float = 0  # it has a second sentence
     second_pmi: float = 0
     second_prior: float = 0
-    second_rarest: float = 0  # of its new words
-    repeated: float = 0  # the share of its words that the first sentence has
+    second_rarest: float = 0  # the rarest new word of the second sentence
+    repeated: float = 0  # the share of the second sentence's words that the first has
     slot: float = 0  # a sentence has a slot
     slot_asked: float = 0  # and the turn asks a question
     slot_pmi: float = 0
     slot_prior: float = 0
-    slot_new_words: float = 0  # in its frame, which may not suit the filler
+    slot_new_words: float = 0  # new words in the frame, which may not suit the filler
     copy: float = 0  # `Filler.log_prob`
     filler_words: float = 0
-    filler_cut: float = 0  # content words that adjoin it in the turn
-    same_left: float = 0  # the word before it is the same here as in the turn
+    filler_cut: float = 0  # content words next to the filler in the turn, a sign of a phrase cut short
+    same_left: float = 0  # the word before the filler is the same here as in the turn
     same_right: float = 0
     left_order: float = 0  # words before the filler in the longest known n-gram that ends with it
     right_order: float = 0  # words after the filler that known n-grams join to it, up to two
@@ -153,5 +153,5 @@ class DraftFeaturiser:
 
 
 def _rarest(words: set[int]) -> float:
-    """Ids rise as words get rarer."""
+    """ln of the rarest word's rank. Ids are in order of frequency, so an id is a rank."""
     return math.log(max(words, default=1))

@@ -29,7 +29,7 @@ _PARROTING = 0.75  # share of a reply's word pairs that come from the turn it an
 
 
 class Stimulus(NamedTuple):
-    turns: list[np.ndarray]  # the latest of the history
+    turns: list[np.ndarray]  # the history's latest turns, as ids
     context: np.ndarray  # ids that the context model adds
 
     @property
@@ -74,7 +74,7 @@ class SmtEngine:
 
     @property
     def weights(self) -> dict[str, float]:
-        """The decoder's."""
+        """The decoder's weights, by feature."""
         return dict(zip(self.decoder.feature_names, self.decoder.weights.tolist(), strict=True))
 
     def with_weights(self, weights: Mapping[str, float]) -> "SmtEngine":
@@ -97,15 +97,15 @@ class SmtEngine:
             return []
         if self.composer:
             drafts = ((each.words, each.score) for each in self.composer.drafts(stimulus.turns))
-            proposals = self._described(drafts, stimulus._replace(context=stimulus.context[:0]), count)
+            proposals = self._proposals(drafts, stimulus._replace(context=stimulus.context[:0]), count)
             return sorted(proposals, key=lambda each: -each.score)
         found = self.decoder.decode(stimulus.source, count + _SPARE_REPLIES, len(stimulus.context))
-        return self._described(((each.words, each.score) for each in found), stimulus, count)
+        return self._proposals(((each.words, each.score) for each in found), stimulus, count)
 
-    def _described(
+    def _proposals(
         self, replies: Iterable[tuple[Words, float]], stimulus: Stimulus, count: int
     ) -> list[Proposal]:
-        """The first `count` of these replies and scores that are distinct and do not parrot the turn."""
+        """Proposals, with features, for the first `count` replies that are distinct and do not parrot."""
         covered = self.decoder.covered(stimulus.source, len(stimulus.context))
         understood = int(np.count_nonzero(covered >= len(stimulus.context)))
         context_words = tuple(self.vocabulary.decode(stimulus.context))

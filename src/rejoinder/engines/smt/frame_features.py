@@ -25,7 +25,10 @@ _MIX = 0x2545F4914F6CDD1D
 
 
 class Queries(NamedTuple):
-    """Places in one array of words, with a row for each sentence that is wanted. A span may be empty."""
+    """The frame model's input, with a row for each sentence to predict.
+
+    Each pair of columns is a span of one array of words, and may be empty.
+    """
 
     earlier: np.ndarray  # the start of the turn before the last, which ends at `earlier_end`
     earlier_end: np.ndarray
@@ -43,6 +46,8 @@ class Queries(NamedTuple):
 
 
 class _Field(NamedTuple):
+    """A span for each bag, whose n-grams are hashed apart from those of other fields."""
+
     firsts: np.ndarray
     ends: np.ndarray
     order: int  # of its longest n-grams, edges included
@@ -68,7 +73,7 @@ class Featuriser(NamedTuple):
         return self._bags(words, _around_copied(queries), _HISTORY_SALT)
 
     def frames(self, frames: Ragged) -> Bags:
-        """The words beside a slot count again, since they decide what can fill it."""
+        """The words beside a slot are also fields of their own, since they decide what can fill it."""
         firsts, ends = frames.offsets[:-1], frames.offsets[1:]
         fields = [_Field(firsts, ends, 3)]
         if len(slots := np.flatnonzero(frames.values == SLOT)):
@@ -97,6 +102,7 @@ def history_queries(turns: Ragged, last: np.ndarray, openings: np.ndarray, kinds
 
 
 def _around_copied(queries: Queries) -> list[_Field]:
+    """The copied phrase, its word classes, its neighbours in the turn, and whether it is salient."""
     first, end = queries.copied, queries.copied_end
     copies = end > first
     before, after = (first - queries.turn) * copies, (queries.turn_end - end) * copies

@@ -22,7 +22,7 @@ WIDTH = 64
 @dataclass(frozen=True)
 class Frames:
     words: Ragged
-    counts: np.ndarray  # int32; the conversations that have each
+    counts: np.ndarray  # int32; how many conversations have each
     vectors: np.ndarray  # float32 [frames, WIDTH]
 
     @classmethod

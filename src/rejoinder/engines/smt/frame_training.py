@@ -30,10 +30,11 @@ from rejoinder.storage.files import load_array
 from rejoinder.storage.ragged import Ragged
 from rejoinder.storage.shards import Spans
 
-MOST_PAIRS = 600_000  # evenly spaced ones; this bounds the time and the memory
-MOST_FRAMES = 30_000  # of each kind
+MOST_PAIRS = 600_000  # sampled evenly from larger logs, to bound the time and the memory
+MOST_FRAMES = 30_000  # of whole frames, and again of slotted ones
 _FEWEST_FRAMES = 4000  # where fewer recur, the shortest of those said once make up the number
-_FEWEST_NGRAMS, _MOST_NGRAMS = 1 << 12, 1 << 17  # that get a vector: between these, two for each sentence
+# The commonest n-grams get a vector: two for each training sentence, within these bounds.
+_FEWEST_NGRAMS, _MOST_NGRAMS = 1 << 12, 1 << 17
 _BUCKETS_PER_NGRAM = 32
 _COUNTED_SENTENCES = 200_000  # of each kind, to find the commonest n-grams
 _COPY_PAIRS = 100_000
@@ -42,7 +43,7 @@ _EPOCHS = 2
 _FEWEST_STEPS = 60
 _RATE, _COPY_RATE = 0.15, 0.5
 _DROPOUT = 0.3
-_FIRST_SPREAD = 0.05
+_INITIAL_SCALE = 0.05  # the standard deviation of the initial vectors
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def frames_memory(corpus: Corpus) -> int:
 
 
 def train_frames(corpus_folder: Path, function_words: Collection[str], out: Path) -> None:
-    """On one core of this machine, so that the result does not depend on the workers."""
+    """Runs on one local core, so that the result does not depend on the workers."""
     corpus = Corpus.load(corpus_folder)
     words = corpus.turns.values
     kinds = word_kinds(corpus.vocabulary(), load_array(corpus_folder, "word_counts"), function_words)
@@ -117,10 +118,10 @@ class _Learner:
         self.ngram_rows = np.zeros(featuriser.buckets, np.int32)
         self.ngram_rows[commonest] = np.arange(1, len(commonest) + 1)
         self.vectors = self._random.standard_normal((len(commonest) + 1, WIDTH), np.float32)
-        self.vectors *= _FIRST_SPREAD
+        self.vectors *= _INITIAL_SCALE
 
     def embed(self, whole: _Examples, slotted: _Examples) -> None:
-        """Each query must tell its own sentence from the others of its batch, which are of the same kind."""
+        """Train the vectors with in-batch negatives. A batch has only whole frames, or only slotted ones."""
         steps = []
         for examples in whole, slotted:
             count = examples.frames.rows
@@ -142,9 +143,10 @@ class _Learner:
                 advance(1)
 
     def commonest_frames(self, examples: _Examples, conversations: np.ndarray) -> Frames:
-        """Those of the most conversations, each in its usual punctuation.
+        """The frames found in the most conversations, each with its commonest punctuation.
 
-        A frame with a slot and a content word of its own must have been seen with two fillers.
+        A frame with a slot and a content word of its own must have been seen with two fillers, since
+        otherwise that word may suit only the one.
         """
         sentences, frames = examples.sentences, examples.frames
         hashes = np.zeros((2, frames.rows), np.int64)
@@ -165,6 +167,7 @@ class _Learner:
         return Frames(chosen, counts[kept].astype(np.int32), summed(bags, self.vectors))
 
     def copy_weights(self, slotted: _Examples) -> np.ndarray:
+        """Fit a logistic regression on whether a reply copies each phrase of its turn."""
         sample = slotted.histories.take(_evenly_spaced(len(slotted.histories.turn), _COPY_PAIRS))
         rows, phrases = copyable_phrases(Spans(self._words, sample.turn, sample.turn_end), self._kinds)
         sources, lengths = slotted.sentences.sources, slotted.sentences.lengths
@@ -202,7 +205,7 @@ def _distinct_by_group(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _hash_frames(frames: Ragged, kinds: np.ndarray, hashes: np.ndarray) -> None:
-    """Row 0 leaves out every mark but the question mark, and row 1 leaves out nothing."""
+    """Two hashes of each frame: of its words and whether it is a question, and of all its tokens."""
     for row in range(len(frames.offsets) - 1):
         asks = False
         for word in frames.values[frames.offsets[row] : frames.offsets[row + 1]]:

@@ -123,8 +123,9 @@ def _interpolate(unigrams: Path, all_discounts: Sequence[np.ndarray], part: Path
 
 
 def _fetch_backoffs(smoothed: Sequence[Path], part: Path, out: Path) -> None:
-    """The context `c3 c2 c1` is an n-gram in the shard of `c2`.
+    """Move each back-off weight from the shard that computed it to the shard that stores its n-gram.
 
+    The context `c3 c2 c1` gets its weight in the shard of `c1`, but as an n-gram it is in that of `c2`.
     Contexts come sorted by `c1 c2 c3`, so a stable sort by `c2` puts them in the order of the n-grams.
     """
     shard = load_json(part, "shard")

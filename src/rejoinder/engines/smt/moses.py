@@ -50,7 +50,7 @@ def export_moses(decoder: Decoder, vocabulary: Vocabulary, out: Path) -> None:
 
 
 def _words_said(model: LanguageModel) -> np.ndarray:
-    """A word in no response only stands in for <unk>. With those, unigrams would sum to over one."""
+    """The unigrams to export. A word in no response has <unk>'s probability, which must be listed once."""
     words = np.arange(model.starts[1])
     return words[(words < FIRST_WORD) | model.has_said(words)]
 

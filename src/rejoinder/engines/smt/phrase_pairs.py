@@ -44,7 +44,7 @@ class PhrasePairs(NamedTuple):
 def train_phrase_pairs(
     corpus: Corpus, stimuli: Sentences, workspace: Workspace, selection: Selection
 ) -> PhrasePairs:
-    """About MAX_PAIRS at most. `stimuli` has a sentence for each of the corpus's replies."""
+    """Find up to about MAX_PAIRS pairs. `stimuli` has a sentence for each of the corpus's replies."""
     responses = response_openings(corpus, workspace)
     workspace = fit_workers(workspace, stimuli, responses)
     sources, blocks, criterion = prepare_counting(stimuli, responses, workspace, selection)
@@ -84,7 +84,7 @@ def _openings(corpus: Corpus, replies: np.ndarray) -> Spans:
 
 
 def _least_criterion(responses: Sentences) -> Criterion:
-    """A pair must beat two phrases that occur once and happen to meet, whose p is one over the pairs."""
+    """Require p < 1 / N over N utterance pairs, which is the p of two phrases seen once, together."""
     if responses.word_counts()[FIRST_WORD:].sum() <= _TOO_SMALL_TO_TEST:
         return Criterion(significance=-1.0)
     return Criterion(significance=math.log(len(responses)), together=2)

@@ -75,7 +75,7 @@ def _contains(outer: np.ndarray, i: int, inner: np.ndarray, j: int) -> bool:
 
 @kernel
 def _is_better(candidates: np.ndarray, i: int, j: int) -> bool:
-    """More significant, then longer, then first by word ids: an order in which blocks play no part."""
+    """More significant, then longer, then lower word ids: a total order, so sharding changes nothing."""
     if candidates[i, SIGNIFICANCE_BITS] != candidates[j, SIGNIFICANCE_BITS]:
         return candidates[i, SIGNIFICANCE_BITS] > candidates[j, SIGNIFICANCE_BITS]
     for column in range(PHRASE_WORDS):

@@ -13,15 +13,16 @@ from rejoinder.storage.vocabulary import START, UNKNOWN, Vocabulary
 
 # The kinds of word. A sentence ends after a run of the first two.
 QUESTION_MARK, FULL_STOP, MARK, FUNCTION, CONTENT = range(5)
+# The ways to featurise a word: as itself, or as one of the classes that `word_classes` gives it.
 READINGS = LITERAL, BY_FREQUENCY, BY_LEFT_NEIGHBOUR, BY_RIGHT_NEIGHBOUR = range(4)
 SLOT = START  # an id that no sentence holds
 LONGEST_SENTENCE = 24  # tokens
 
 _QUESTION_MARKS, _FULL_STOPS = frozenset("?？"), frozenset(".!。！．")
-# A word this common frames sentences in these logs, whatever it means.
+# A word this frequent in the logs counts as a function word, whatever it means.
 _COMMON_SHARE, _COMMON_COUNT = 1 / 1500, 200
 _COUNTED_WORDS = 8_000_000
-_DISCOUNT = 0.33
+_DISCOUNT = 0.33  # a neighbour's count is divided by this power of its overall count
 
 
 class Replies(NamedTuple):
@@ -53,9 +54,10 @@ def word_kinds(vocabulary: Vocabulary, counts: np.ndarray, function_words: Colle
 
 
 def word_classes(words: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """[READINGS, word]. A content word is read as itself, or as a class that rare words share.
+    """[READINGS, word]: each word's id, and three word classes that let the model generalise to rare words.
 
-    Its usual neighbour on each side, of those that are not content words, stands in for a part of speech.
+    A content word's classes are its frequency band, and the function word or mark that usually stands on its
+    left and on its right, as a stand-in for a part of speech. Any other word is a class of its own.
     """
     ids = np.arange(len(kinds), dtype=np.int32)
     places = np.arange(1, len(words), len(words) // _COUNTED_WORDS + 1)
@@ -76,7 +78,7 @@ def _usual_neighbours(words: np.ndarray, neighbours: np.ndarray, kinds: np.ndarr
         words[is_counted].astype(np.int64) << 32 | neighbours[is_counted], return_counts=True
     )
     words, neighbours = np.divmod(pairs, 1 << 32)
-    # By count alone, the full stop would be nearly every word's.
+    # Without the discount, the full stop would be nearly every word's usual neighbour.
     order = np.lexsort((-counts / np.bincount(neighbours, counts)[neighbours] ** _DISCOUNT, words))
     best = order[np.flatnonzero(np.diff(words[order], prepend=-1))]
     usual = np.zeros(len(kinds), np.int32)
@@ -92,7 +94,7 @@ def salient_sentences(turns: Spans, kinds: np.ndarray) -> Spans:
 
 
 def copyable_phrases(turns: Spans, kinds: np.ndarray) -> tuple[np.ndarray, Spans]:
-    """Which turn each short run of content words is in, and the runs. Other phrases seldom move well."""
+    """Every short run of content words, after the turn that each is in. Other phrases seldom fit a slot."""
     found = np.empty((3, PHRASE_WORDS * turns.lengths().sum()), np.int64)
     rows, firsts, ends = found[:, : _list_copyable(turns, kinds, found)].copy()
     return rows, Spans(turns.words, firsts, ends)
@@ -101,9 +103,10 @@ def copyable_phrases(turns: Spans, kinds: np.ndarray) -> tuple[np.ndarray, Spans
 def split_replies(turns: Spans, replies: Spans, whole_ends: np.ndarray, kinds: np.ndarray) -> Replies:
     """The sentences of `replies` that are short, whole and free of redacted details.
 
-    `replies` may have been cut short of `whole_ends`.
+    A sentence must start within `replies`, which may be truncated, but can run on to `whole_ends`.
     """
-    found = np.empty((replies.lengths().sum(), len(Replies._fields)), np.int64)  # unwritten pages are free
+    # Only the pages that get written take memory.
+    found = np.empty((replies.lengths().sum(), len(Replies._fields)), np.int64)
     return Replies(*found[: _split_replies(turns, replies, whole_ends, kinds, found)].T.copy())
 
 
@@ -157,7 +160,7 @@ def _list_copyable(turns: Spans, kinds: np.ndarray, found: np.ndarray) -> int:
 def _copied_phrase(
     words: np.ndarray, kinds: np.ndarray, turn: tuple[int, int], sentence: tuple[int, int]
 ) -> tuple[int, int, int]:
-    """The longest copyable phrase that both have, and of those the rarest: its two places and its length."""
+    """The longest, then rarest, copyable phrase in both: where each has it, and its length."""
     slot, source, length = sentence[0], turn[0], 0
     for here in range(sentence[0], sentence[1]):
         if kinds[words[here]] != CONTENT:

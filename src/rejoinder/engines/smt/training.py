@@ -37,7 +37,7 @@ def train_smt(corpus: Corpus, workspace: Workspace, out: Path, context: str, lan
     stimuli = turn_stimuli(corpus, workspace)
     save_phrase_table(train_phrase_pairs(corpus, stimuli, workspace, Selection(OPTIONS)), out)
     if context != "none":
-        # Taking up a word from earlier in the conversation is not parroting.
+        # Repeating a word from earlier in the conversation is not parroting, so such pairs are kept.
         stimuli, selection = context_stimuli(out, corpus, workspace), Selection(OPTIONS, may_repeat=True)
         (out / CONTEXT_FOLDER).mkdir()
         save_phrase_table(train_phrase_pairs(corpus, stimuli, workspace, selection), out / CONTEXT_FOLDER)
@@ -48,12 +48,12 @@ def train_smt(corpus: Corpus, workspace: Workspace, out: Path, context: str, lan
 
 
 def decoding_memory(language_model_bytes: int) -> int:
-    """With the phrase table, which is smaller."""
+    """The bytes that decoding maps: the language model, and a phrase table that is no larger."""
     return language_model_bytes + min(language_model_bytes, _LARGEST_TABLE)
 
 
 def sample_responses(corpus: Corpus) -> Ragged:
-    """Evenly spaced ones, read through a map of their own so that the corpus does not stay resident."""
+    """An even sample, read through a fresh memory map so that the corpus does not stay resident."""
     turns = corpus.replies[:: len(corpus.replies) // _SAMPLED_RESPONSES + 1]
     return Ragged.load(corpus.folder, "turns").take(turns)
 

@@ -24,11 +24,11 @@ from rejoinder.runtime import progress
 from rejoinder.storage.ragged import offsets_of
 
 FEWEST_PAIRS = 40
-_CHECKING_SHARE = 4  # one pair in this many is kept to check the result
+_CHECKING_SHARE = 4  # one pair in this many is held out, to check the result
 _BEAM = Beam(100, 20)
 _LIST_SIZE = 6
-_JITTER = 0.25  # of the weights that make a second list, so that the lists show where other weights lead
-_STEP_COST = 0.05
+_JITTER = 0.25  # each turn is also decoded with weights perturbed by this share, to diversify its n-best list
+_STEP_COST = 0.05  # the L2 penalty on a round's change of weights
 _BLEU_ORDER = 3
 # Columns of a reply's tally, after the matches and then the counts of its 1- to 3-grams.
 _REPLIES, _REFERENCE_WORDS, _ECHO, _REFERENCE_ECHO, _UNATTESTED, _REPEATED = range(6, 12)
@@ -119,7 +119,7 @@ def tune(
 
 
 def _bounds(weights: dict[str, float], held: Collection[str]) -> np.ndarray:
-    """The least and the most of each weight."""
+    """The lower and upper bound of each weight."""
     bounds = np.array([(-np.inf, np.inf)] * len(weights))
     bounds[DISTORTION, 0] = 0  # the search assumes that jumps are not rewarded
     for place, (name, weight) in enumerate(weights.items()):
@@ -150,7 +150,7 @@ def _measure(decoder: Decoder, examples: Sequence[_Example]) -> Quality:
 
 
 def _tally(decoder: Decoder, reply: Words, example: _Example) -> np.ndarray:
-    """Counts that add up over replies to give a Quality."""
+    """A reply's sufficient statistics: counts whose sum over replies gives a Quality."""
     orders, turn = range(1, _BLEU_ORDER + 1), example.stimulus.turn.tolist()
     return np.array(
         [

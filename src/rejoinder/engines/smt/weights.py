@@ -34,12 +34,12 @@ def feature_names(has_context_table: bool) -> tuple[str, ...]:
 
 
 def draft_weights(language: str) -> dict[str, float]:
-    """Those that rank whole sentences, from recipes/smt_ranking.py. They are the same for every bot."""
+    """The weights that rank the composer's drafts, from recipes/smt_ranking.py. Every bot shares them."""
     return dict(load_json(Path(__file__).parent, DEFAULTS)[language]["drafts"])
 
 
 def default_weights(language: str, context: str, entropy: float) -> dict[str, float]:
-    """The weights that recipes/smt_weights.py tuned on chat, fitted to responses of this entropy a word.
+    """The weights that recipes/smt_weights.py tuned on chat, scaled for logs with this per-word entropy.
 
     The word penalty is a bonus that offsets what the language model charges for a word. Small or formulaic
     logs make words cheap, and with chat's bonus their replies would ramble.
