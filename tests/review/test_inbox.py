@@ -124,6 +124,15 @@ def test_the_judge_reads_the_replies_of_any_other_log(run, shop, tmp_path):
     assert [each["text"] for each in listed(run, "flagged", shop, path)] == ["I like cheese."]
 
 
+@pytest.mark.parametrize(("result", "is_flagged"), [("booking failed", True), ("booked", False)])
+def test_the_judge_reads_a_logs_tool_results(run, shop, tmp_path, result, is_flagged):
+    said = "Your taxi has been booked."
+    messages = [("user", "Please book me a taxi."), ("tool", result), ("assistant", said)]
+    line = {"messages": [{"role": role, "content": text} for role, text in messages]}
+    (path := tmp_path / "other.jsonl").write_text(json.dumps(line))
+    assert [each["text"] for each in listed(run, "flagged", shop, path)] == [said] * is_flagged
+
+
 def test_a_flagged_reply_is_listed_until_it_is_blocked_or_bettered(run, shop, record):
     for question in ("Is there a car park?", "Is there a car park?", "Are dogs allowed?"):
         record.flag(question, "I like cheese.")

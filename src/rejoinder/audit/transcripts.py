@@ -11,9 +11,9 @@ from dataclasses import replace
 from typing import IO, NamedTuple
 
 from rejoinder.audit.turns import clipped
-from rejoinder.conversation import Background, Conversation, Exchange, Turn
+from rejoinder.conversation import Conversation, Exchange, Turn
 from rejoinder.errors import InputError
-from rejoinder.judge.judge import REACH
+from rejoinder.judge.in_context import exchanges_in
 from rejoinder.plurals import counted
 from rejoinder.runtime import progress
 
@@ -27,17 +27,7 @@ class Transcript(NamedTuple):
     replies: list[int]  # positions of the bot's replies
 
     def exchanges(self) -> Iterator[Exchange]:
-        """Each with the latest system prompt, and the tool traffic of the turns that the judge reads."""
-        turns, wanted = self.conversation.turns, set(self.replies)
-        prompt: list[Background] = []
-        for at, turn in enumerate(turns):
-            prompt = [item for item in turn.background if item.kind == "system"] or prompt
-            if at in wanted:
-                near = turns[max(at - REACH, 0) : at + 1]
-                traffic = [item for each in near for item in each.background if item.kind != "system"]
-                yield Exchange(
-                    tuple(each.text for each in near[:-1]), turn.text, background=(*prompt, *traffic)
-                )
+        return exchanges_in(self.conversation, self.replies)
 
 
 class Transcripts:

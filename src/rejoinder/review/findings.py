@@ -11,6 +11,7 @@ from rejoinder.bot import Bot
 from rejoinder.bot.offers import offered_in, picked
 from rejoinder.conversation import Conversation, Source, Turn
 from rejoinder.engines.faq.rows import question_key
+from rejoinder.judge.in_context import exchanges_in
 from rejoinder.judge.judge import REACH
 from rejoinder.lang.phrases import Phrases, phrases_of
 from rejoinder.review.drafts import COMMON_FROM
@@ -108,14 +109,15 @@ def _as_read(conversation: Conversation, bot: Bot) -> tuple[set[int], dict[int, 
     users = [at for at, turn in enumerate(turns) if turn.text and turn.role != "assistant"]
     opening = next((at for at in users if not _is_courtesy(turns[at].text, phrases)), None)
     misses = {at for at in users if at == opening or re.search("[?？]", turns[at].text)}
-    verdicts = {}
+    replies = []
     for at in conversation.reply_positions(doubtful=True):
         said = turns[at]
         if said.text in ("", bot.settings.fallback) or offered_in(said.text, phrases):
             misses.add(at - 1)
         elif said.role == "assistant":
-            context = [turn.text for turn in turns[max(at - REACH, 0) : at]]
-            verdicts[at] = bot.judge.check(context, said.text).to_record()
+            replies.append(at)
+    judged = bot.judge.check_many(exchanges_in(conversation, replies)) if replies else []
+    verdicts = {at: verdict.to_record() for at, verdict in zip(replies, judged, strict=True)}
     return {at for at in misses if at >= conversation.inherited - 1}, verdicts
 
 
