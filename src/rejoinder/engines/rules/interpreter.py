@@ -155,6 +155,7 @@ class Turn:
         return self.memory.topic[1]
 
     def context_words(self) -> set[str]:
+        """The words of both `that` and the topic."""
         if self._context_words is None:
             words = (self._that or self.context_sentence(THAT)).words + self.context_sentence(TOPIC).words
             self.steps += len(words) // _CHARACTERS_A_STEP

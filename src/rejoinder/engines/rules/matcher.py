@@ -1,7 +1,7 @@
 """AIML 2.0's section 7: the depth-first search for the one rule that an input activates."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence, Set
+from typing import Any, Protocol
 
 from rejoinder.engines.rules.graph import (
     CARET,
@@ -16,9 +16,8 @@ from rejoinder.engines.rules.graph import (
     Graph,
     Outlook,
 )
-
-if TYPE_CHECKING:
-    from rejoinder.engines.rules.interpreter import Turn
+from rejoinder.engines.rules.rulebook import Rulebook
+from rejoinder.engines.rules.text import Sentence
 
 INPUT, THAT, TOPIC = range(3)
 
@@ -40,7 +39,19 @@ _End = tuple[int, int, int]  # (the kinds of step worth trying, node, position)
 _Tried = dict[int | tuple[int, int], int]
 
 
-def search(graph: Graph, words: Sequence[str], turn: "Turn") -> tuple[int, Step] | None:
+class Surroundings(Protocol):
+    """What a search needs of the interpreter's `Turn`, which imports this module."""
+
+    book: Rulebook
+
+    def context_sentence(self, section: int) -> Sentence: ...
+
+    def context_words(self) -> Set[str]: ...
+
+    def spend(self, steps: int) -> None: ...
+
+
+def search(graph: Graph, words: Sequence[str], turn: Surroundings) -> tuple[int, Step] | None:
     """The rule that matches best, and the last choice on the way to it."""
     kinds_at, edges, outlook_of = graph.kinds, graph.edges, graph.outlook
     tried: _Tried = {}
@@ -95,7 +106,7 @@ def search(graph: Graph, words: Sequence[str], turn: "Turn") -> tuple[int, Step]
 
 
 def _wildcard_ends(
-    graph: Graph, outlook: Outlook, words: Sequence[str], first: int, turn: "Turn", tried: _Tried
+    graph: Graph, outlook: Outlook, words: Sequence[str], first: int, turn: Surroundings, tried: _Tried
 ) -> list[_End]:
     """Where a wildcard may end, shortest first.
 
@@ -128,7 +139,7 @@ def _wildcard_ends(
 
 
 def _set_ends(
-    graph: Graph, node: int, words: Sequence[str], start: int, turn: "Turn", tried: _Tried
+    graph: Graph, node: int, words: Sequence[str], start: int, turn: Surroundings, tried: _Tried
 ) -> list[_End]:
     """Where a match of a set may end: the longest member first, then the set that was named first."""
     found = []
