@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from rejoinder.lang.privacy_rules import DURATION, MONEY, REDACTED
@@ -17,7 +16,7 @@ from rejoinder.privacy.models import (
     SURELY_PLAIN,
 )
 from rejoinder.privacy.passage import PLACE
-from rejoinder.privacy.patterns import compiled, listed, narrowed
+from rejoinder.privacy.patterns import compiled, listed, narrowed, remembered
 from rejoinder.privacy.screen import FIGURES, Mention, Sentence
 from rejoinder.privacy.words import (
     EITHER,
@@ -66,12 +65,12 @@ class OneOff:
     rare_mentions: list[Mention]  # those of them that few customers were given
     is_to_someone: bool  # it has a "you", an "I" or the like
 
-    @cached_property
+    @remembered
     def uncommon(self) -> list[Word]:
         """Its rare words, less those that any service desk uses."""
         return [word for word in self.rare_words if word.stem not in desk_words()]
 
-    @cached_property
+    @remembered
     def has_figure(self) -> bool:
         return any(each.kind in FIGURES and each.kind != DURATION for each in self.rare_mentions)
 
@@ -85,7 +84,7 @@ class OneOff:
     def describes_a_thing(self) -> bool:
         return self.answers_anyone and self.sentence.customer_named_a_thing and not self.describes_a_person
 
-    @cached_property
+    @remembered
     def describes_a_person(self) -> bool:
         """As "since you're away" does, and "if you're away" does not."""
         return bool(_OF_A_PERSON.search(narrowed(self.sentence.frame.replace(REDACTED, "")).lower()))

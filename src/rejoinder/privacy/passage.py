@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from rejoinder.lang.privacy_rules import COUNT, DAY, DURATION, NAME, TIME, VAGUE
 from rejoinder.privacy.details import find_details, requests_in
 from rejoinder.privacy.names import find_names
-from rejoinder.privacy.patterns import Cover, Line, RuleBook, compiled, every, found_by, table
+from rejoinder.privacy.patterns import Cover, Line, RuleBook, compiled, every, found_by, remembered, table
 from rejoinder.privacy.words import has_sensitive_word, is_latin
 
 LOOK_BACK = 40  # turns
@@ -76,17 +76,17 @@ class Passage:
         self.names = find_names(line, NAME in asked)
         self.is_near_secrets = bool(_SECRET_TOPICS.matches(line))
 
-    @cached_property
+    @remembered
     def is_about_oneself(self) -> bool:
         return bool(self.details or self.names or _ASKS_OWN.search(self.line.lower)) or has_sensitive_word(
             self.line
         )
 
-    @cached_property
+    @remembered
     def asks_generally(self) -> bool:
         return bool(_ASKS_GENERAL.search(self.line.lower))
 
-    @cached_property
+    @remembered
     def places(self) -> list[Value]:
         line = self.line
         matches = () if line.plain[1:] == line.lower[1:] else _PROPER_NOUN.finditer(line.plain)
@@ -95,7 +95,7 @@ class Passage:
             for match in matches
         ]
 
-    @cached_property
+    @remembered
     def values(self) -> list[Value]:
         """Its amounts, times, days and counts, in order."""
         if not (matches := _VALUES.matches(self.line)):
@@ -163,7 +163,7 @@ class Utterance:
     def __init__(self, passage: Passage, speaker: str, question: Passage | None) -> None:
         self.passage, self.speaker, self.question = passage, speaker, question
 
-    @cached_property
+    @remembered
     def mentions(self) -> list[Value]:
         """Everything in it that could fill a slot."""
         passage = self.passage

@@ -7,13 +7,11 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import REDACTED
-from rejoinder.privacy.patterns import Line, listed, narrowed, of_languages, table
-
-Found = TypeVar("Found")
+from rejoinder.privacy.patterns import Found, Line, listed, narrowed, of_languages, table
 
 COMMON = "common"  # a frequent given name; in Japanese, any name that is not also a word
 RARE = "rare"  # any other given name
