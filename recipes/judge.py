@@ -17,16 +17,19 @@ from judge_corpora import EncodedCorpus, encoded, public_corpora
 from judge_examples import generated_dialogues, written_dialogues
 from judge_lessons import PASSES, lessons, sources_of
 from judge_measure import MOST, measuring_replies, show_flagged
+from judge_precedent import Example, learn_precedent
 from judge_rules import find_associations, learn_rules, training_exchanges
-from judge_sources import SUPPORT
+from judge_sources import LABELLED, PAIR_MODEL, SUPPORT, labelled, part_of
 from judge_wordnet import wordnet_dialogues
 
 from rejoinder.bact import RuleSet
+from rejoinder.conversation import Exchange
 from rejoinder.judge.associations import Associations
 from rejoinder.judge.judge import SHIPPED, Judge
 from rejoinder.judge.network import FitNetwork
 from rejoinder.judge.pair_input import PairInput
 from rejoinder.judge.pair_model import PairModel
+from rejoinder.judge.precedent import Precedent
 from rejoinder.judge.utterances import Reader
 from rejoinder.lang import LANGUAGES, encoder_of, get_language
 from rejoinder.models.catalogue import MULTILINGUAL_MINILM, NLI_DEBERTA
@@ -91,20 +94,34 @@ def two_towers(data: Path, language: str, work: Path) -> tuple[FitNetwork, Assoc
     return network, find_associations(corpora[:-1])
 
 
-def shipped_two_towers(language: str) -> tuple[FitNetwork, Associations]:
+def shipped_networks(language: str) -> tuple[FitNetwork, Associations, PairModel]:
     [data] = (SHIPPED / language).glob("data-*")
-    return FitNetwork.load(data), Associations.load(data)
+    return FitNetwork.load(data), Associations.load(data), PairModel.load(data)
 
 
-def build(data: Path, reader: Reader) -> Judge:
-    sourced = training_exchanges(data, reader.language.code)
-    trees = list(Judge(reader, RuleSet(), checks_language=False).trees(each for each, _ in sourced))
-    for name in SUPPORT[reader.language.code]:
+def build(data: Path, reader_with: Callable[[Precedent], Reader]) -> Judge:
+    untrained = Judge(reader_with(Precedent.neutral()), RuleSet(), checks_language=False)
+    language = untrained.language
+
+    def read(sourced: list[tuple[Exchange, str]]) -> list[Example]:
+        related = untrained.related(each for each, _ in sourced)
+        return [Example(*each, relations) for each, (_, relations) in zip(sourced, related, strict=True)]
+
+    def learn(examples: list[Example]) -> Judge:
+        trees = [each.relations.pair_tree() for each in examples]
+        rules = learn_rules(trees, [(each.exchange, each.source) for each in examples])
+        precedent, its_rules = learn_precedent(rules, examples, more_rated)
+        return Judge(reader_with(precedent), rules + its_rules)
+
+    examples = read(training_exchanges(data, language))
+    more_rated = read(
+        [(each, name) for name in LABELLED[language] for each in part_of(labelled(data, name), PAIR_MODEL)]
+    )
+    for name in SUPPORT[language]:
         # What a desk that the judge has never seen can expect. The networks saw none of these sets.
-        others = [at for at, (_, source) in enumerate(sourced) if source != name]
-        rules = learn_rules([trees[at] for at in others], [sourced[at] for at in others])
-        show_flagged(Judge(reader, rules), f"{name}, left out", measuring_replies(data, name, MOST))
-    return Judge(reader, learn_rules(trees, sourced))
+        without = learn([each for each in examples if each.source != name])
+        show_flagged(without, f"{name}, left out", measuring_replies(data, name, MOST))
+    return learn(examples)
 
 
 def main() -> None:
@@ -114,12 +131,16 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="laid out as docs/data.md says")
     parser.add_argument("--lang", choices=LANGUAGES, required=True)
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--keep-network", action="store_true", help="keep the shipped two-tower network")
+    parser.add_argument("--keep-networks", action="store_true", help="learn only the rules and the precedent")
     options = parser.parse_args()
     where = options.data, options.lang, options.work
-    towers = shipped_two_towers(options.lang) if options.keep_network else two_towers(*where)
-    reader = Reader(get_language(options.lang), encoder_of(options.lang), *towers, tuned_pair_model(*where))
-    judge = build(options.data, reader)
+    if options.keep_networks:
+        networks = shipped_networks(options.lang)
+    else:
+        networks = *two_towers(*where), tuned_pair_model(*where)
+    judge = build(
+        options.data, partial(Reader, get_language(options.lang), encoder_of(options.lang), *networks)
+    )
     judge.save(SHIPPED / options.lang)
     (SHIPPED / options.lang / ".rejoinder-lock").unlink(missing_ok=True)
     print(f"{len(judge.rules)} rules, saved in {SHIPPED / options.lang}")

@@ -140,7 +140,7 @@ def test_training_says_what_the_labels_lack(run, tmp_path, count, extra, message
 def test_a_judge_keeps_the_encoder_that_it_names(tmp_path):
     shipped, encoder = Judge.load("en"), ENCODERS[MINILM]
     reader = shipped.reader
-    parts = reader.network, reader.associations, reader.pair_model
+    parts = reader.network, reader.associations, reader.pair_model, reader.precedent
     Judge(Reader(reader.language, encoder, *parts), shipped.rules).save(tmp_path / "other")
     other = Judge.load(tmp_path / "other")
     assert other.reader.encoder is encoder is not reader.encoder

@@ -16,6 +16,7 @@ from rejoinder.judge.associations import Associations
 from rejoinder.judge.failures import find_evidence, name_failure
 from rejoinder.judge.network import FitNetwork
 from rejoinder.judge.pair_model import PairModel
+from rejoinder.judge.precedent import Precedent
 from rejoinder.judge.reasons import find_reasons, mark
 from rejoinder.judge.relations import Relations, relate
 from rejoinder.judge.utterances import Reader
@@ -71,6 +72,7 @@ class Judge:
             if pair_model:
                 pair_model.save(data)
             self.reader.network.save(data)
+            self.reader.precedent.save(data)
             self.reader.associations.save(data)
             self.rules.save(data, "rules")
 
@@ -88,7 +90,7 @@ class Judge:
     ) -> list[Verdict]:
         threshold = checked_threshold(threshold)
         read = (each if isinstance(each, Exchange) else as_exchange(each) for each in exchanges)
-        return [self._verdict(*each, threshold) for each in self._related(read)]
+        return [self._verdict(*each, threshold) for each in self.related(read)]
 
     def scores(self, context: str | Sequence[str], replies: Iterable[str]) -> list[float | None]:
         """The scores of several candidate replies, without reasons."""
@@ -103,9 +105,10 @@ class Judge:
 
     def trees(self, exchanges: Iterable[Exchange]) -> Iterator[Tree | str]:
         """Each exchange's pair tree, or why it cannot be judged."""
-        return (each if isinstance(each, str) else each.pair_tree() for _, each in self._related(exchanges))
+        return (each if isinstance(each, str) else each.pair_tree() for _, each in self.related(exchanges))
 
-    def _related(self, exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, Relations | str]]:
+    def related(self, exchanges: Iterable[Exchange]) -> Iterator[tuple[Exchange, Relations | str]]:
+        """Each exchange with what its pair tree is made from, or with why it cannot be judged."""
         remaining = iter(exchanges)
         while given := list(islice(remaining, _BATCH)):
             batch = [within_reach(exchange) for exchange in given]
@@ -226,6 +229,6 @@ def _read(folder: Path, data: Path) -> Judge:
             f"{folder} was trained with another analyser, so its scores may have moved a little."
         )
     pair_model = PairModel.load(data) if record.get("pair_model") else None
-    network = FitNetwork.load(data, with_precedent=not pair_model)
-    reader = Reader(get_language(code), encoder, network, Associations.load(data), pair_model)
+    network, associations = FitNetwork.load(data), Associations.load(data)
+    reader = Reader(get_language(code), encoder, network, associations, pair_model, Precedent.load(data))
     return Judge(reader, RuleSet.load(data, "rules"))

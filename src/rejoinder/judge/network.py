@@ -15,9 +15,7 @@ from rejoinder.storage.files import damaged, load_array, save_array
 _REACH = 6  # turns of context
 PIECE_BUCKETS, PIECE_WIDTH, PLACES = 12007, 32, 12
 POOLED, HEADS, HIDDEN, MATCH, FACETS, PAIR_HIDDEN = 256, 4, 512, 256, 4, 24
-TRAITS = 5 * (MATCH + PAIR_HIDDEN) + 2 * POOLED
 TOPIC_SCALE = WIDTH**0.5 / 2
-_MATCH_SCALE = 10  # brings a product of unit vectors back to about unit length
 
 # Each layer's inputs and outputs.
 LAYERS = {
@@ -39,7 +37,6 @@ _SHAPES = {
     "topic.weight": (WIDTH, WIDTH),
     "direct.weight": (2, FACETS + 6),
 }
-_FORMAT_1_SHAPES = _SHAPES | {"precedent.weight": (TRAITS,)}
 
 
 class Representation(NamedTuple):
@@ -85,11 +82,10 @@ class FitNetwork:
         )
 
     @classmethod
-    def load(cls, folder: Path, *, with_precedent: bool = False) -> "FitNetwork":
-        shapes = _FORMAT_1_SHAPES if with_precedent else _SHAPES
-        weights = {name: load_array(folder, f"network.{name}") for name in shapes}
+    def load(cls, folder: Path) -> "FitNetwork":
+        weights = {name: load_array(folder, f"network.{name}") for name in _SHAPES}
         for name, array in weights.items():
-            if array.shape != shapes[name] or array.dtype != np.float16 or not np.isfinite(array).all():
+            if array.shape != _SHAPES[name] or array.dtype != np.float16 or not np.isfinite(array).all():
                 raise damaged(folder / f"network.{name}.npy", "its shape, type or values are wrong")
         return cls(weights)
 
@@ -142,21 +138,8 @@ class FitNetwork:
         )
         return self._dense("pair_out", hidden) + self._weights["direct.weight"] @ features
 
-    def precedent(self, traits: np.ndarray) -> float:
-        """Format 1 has this for a pair model: a regression from `pair_traits` to people's ratings."""
-        return float(self._weights["precedent.weight"] @ traits)
-
     def _dense(self, layer: str, inputs: np.ndarray) -> np.ndarray:
         return inputs @ self._weights[f"{layer}.weight"].T + self._weights[f"{layer}.bias"]
 
     def _hidden(self, layer: str, inputs: np.ndarray) -> np.ndarray:
         return np.maximum(self._dense(layer, inputs), 0)
-
-
-def pair_traits(
-    turn: Representation, after_turn: Expectation, after_all: Expectation, reply: Representation, offer: Offer
-) -> np.ndarray:
-    """The network's view of an exchange. Topics are left out: those of labelled sets do not carry over."""
-    near, far, said = unit(after_turn.reply), unit(after_all.reply), unit(offer.facets)
-    matches = [_MATCH_SCALE * wanted * said for wanted in (near, far)]
-    return np.concatenate([near, far - near, said, *matches, unit(turn.heard), unit(reply.heard)])

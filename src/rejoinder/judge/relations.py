@@ -23,8 +23,9 @@ from rejoinder.judge.answers_and_repeats import (
     is_due,
 )
 from rejoinder.judge.checks import Finding, findings
-from rejoinder.judge.network import Expectation, FitNetwork, pair_traits
+from rejoinder.judge.network import Expectation, FitNetwork
 from rejoinder.judge.pair_tree import join_utterances
+from rejoinder.judge.precedent import PrecedentFeatures, precedent_features
 from rejoinder.judge.utterances import Pair, Reader, Utterance
 from rejoinder.judge.verdict import FAILURES
 from rejoinder.lang import cues_of
@@ -82,6 +83,7 @@ class Relations(NamedTuple):
     facts: list[str]
     measures: dict[str, float]
     findings: Sequence[Finding] = ()
+    features: PrecedentFeatures | None = None
 
     def pair_tree(self) -> Tree:
         leaves = [Tree(fact) for fact in self.facts]
@@ -110,10 +112,8 @@ def relate(reader: Reader, exchange: Exchange, pair: Pair) -> Relations:
         found = echo_label(pair), repeat and repeat.label, answer_label(heard, said)
         # The two acts again, side by side: a subtree that joined them through the root needs seven nodes.
         facts = [*filter(None, found), f"Turn_{heard.act}", f"Reply_{said.acts[0]}"]
-    turn = context[-1]
-    expected = (
-        reader.network.expect([each.representation for each in context]) if context[1:] else turn.expectation
-    )
+    turn, representations = context[-1], [each.representation for each in context]
+    expected = reader.network.expect(representations) if context[1:] else turn.expectation
     measures = _expectedness(reader.network, context, expected, reply) | _closeness(context, reply)
     if repeat and is_due(repeat, pair, measures["Timing"], measures["LastTiming"]):
         facts[facts.index(repeat.label)] = "Repeat_due"
@@ -123,25 +123,25 @@ def relate(reader: Reader, exchange: Exchange, pair: Pair) -> Relations:
         "Overlap": len(turn_parse.content & reply_parse.content),
         "Length": len(said.words),
     }
-    if reader.pair_model:
-        if SAID_AGAIN.intersection(facts):
-            # A copy of an earlier turn is on the topic and in the right words, so these would favour it.
-            measures = {}
-        # Only a reader of the user's turn can tell whether a repeat has a purpose. An echo has none.
-        if ECHOES.isdisjoint(facts):
-            odds = reader.pair_model.log_odds(replace(exchange, context=turns))
-            measures |= {failure.capitalize(): value for failure, value in odds.items()}
-            measures["Pair"] = -np.logaddexp.reduce(list(odds.values()))
+    if reader.pair_model and SAID_AGAIN.intersection(facts):
+        # A copy of an earlier turn is on the topic and in the right words, so these would favour it.
+        measures, features = {}, None
     else:
-        traits = pair_traits(
-            turn.representation, turn.expectation, expected, reply.representation, reply.as_reply
+        features = precedent_features(
+            representations, turn.expectation, expected, reply.representation, reply.as_reply, measures
         )
-        measures |= {"Precedent": reader.network.precedent(traits), "Loops": _looping(said)}
+        measures["Precedent"] = reader.precedent.estimate(features)
+    if not reader.pair_model:
+        measures["Loops"] = _looping(said)
+    elif ECHOES.isdisjoint(facts):
+        # Only a reader of the user's turn can tell whether a repeat has a purpose. An echo has none.
+        odds = reader.pair_model.log_odds(replace(exchange, context=turns))
+        measures |= {failure.capitalize(): value for failure, value in odds.items()}
+        measures["Pair"] = -np.logaddexp.reduce(list(odds.values()))
     checked = findings(exchange, reader.language.code)
     facts += dict.fromkeys(finding.label for finding in checked)
-    return Relations(
-        exchange, pair, facts, {name: measures[name] for name in SCALES if name in measures}, checked
-    )
+    in_order = {name: measures[name] for name in SCALES if name in measures}
+    return Relations(exchange, pair, facts, in_order, checked, features)
 
 
 def _expectedness(

@@ -16,6 +16,7 @@ from rejoinder.judge.network import Expectation, FitNetwork, Offer, Representati
 from rejoinder.judge.pair_model import PairModel
 from rejoinder.judge.pair_tree import utterance_tree
 from rejoinder.judge.plain_text import likeness, plain, trigrams
+from rejoinder.judge.precedent import Precedent
 from rejoinder.lang import Language
 from rejoinder.lang.analysis import Analysis
 from rejoinder.models.encoder import Encoder, Encoding
@@ -108,9 +109,11 @@ class Reader:
         network: FitNetwork,
         associations: Associations,
         pair_model: PairModel | None,
+        precedent: Precedent,
     ) -> None:
         """Judges of format 1 have no pair model."""
         self.pair_model = pair_model
+        self.precedent = precedent
         self.language = language
         self.encoder = encoder
         self.network = network
