@@ -35,6 +35,14 @@ def test_the_judge_gives_its_stored_scores(folder):
     assert scores == pytest.approx([case["score"] for case in cases], abs=0.05)
 
 
+def test_the_judge_gives_the_same_verdicts_once_saved_again(folder):
+    judge, cases = Judge.load(folder / "judge"), expected("judge")
+    judge.save(folder / "judge-again")
+    again = Judge.load(folder / "judge-again")
+    for case in cases:
+        assert again.check(case["context"], case["reply"]) == judge.check(case["context"], case["reply"])
+
+
 def test_the_bot_gives_its_stored_replies_also_once_saved_again(folder):
     Bot.load(folder / "bot").save(folder / "saved-again")
     for name in "bot", "saved-again":
