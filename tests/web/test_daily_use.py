@@ -20,7 +20,8 @@ from rejoinder import Bot, Conversation, Reply, Turn, read_logs
 from rejoinder.errors import InputError
 from rejoinder.web.access import Access
 from rejoinder.web.api import create_app
-from rejoinder.web.own_bot import LiveBot, OwnBot
+from rejoinder.web.live_bot import LiveBot
+from rejoinder.web.own_bot import OwnBot
 from rejoinder.web.recording import Recorder
 from tests.conftest import PATIENCE
 

@@ -129,7 +129,8 @@ def _app(
     from rejoinder.lang import installed_languages
     from rejoinder.web.api import Backend, create_app
     from rejoinder.web.guarded_upstream import GuardedUpstream
-    from rejoinder.web.own_bot import LiveBot, OwnBot
+    from rejoinder.web.live_bot import LiveBot
+    from rejoinder.web.own_bot import OwnBot
 
     progress.set_listener(TerminalListener())
     checker = chosen_judge(judge, lang)

@@ -1,62 +1,25 @@
 """Answers chat requests with a Rejoinder bot."""
 
-import logging
-import threading
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from rejoinder.bot import Bot, Reply
 from rejoinder.bot.reply import Candidate
 from rejoinder.conversation import Exchange
-from rejoinder.errors import RejoinderError
 from rejoinder.lang import get_language
 from rejoinder.lang.detect import detect_language
 from rejoinder.messages import turns_to_answer
-from rejoinder.storage.model_folder import MANIFEST
 from rejoinder.web.api import Backend
 from rejoinder.web.completions import EXTRA_FIELD, Record, completion_of
 from rejoinder.web.judging import on_thread, with_tree
+from rejoinder.web.live_bot import LiveBot
 from rejoinder.web.recording import Recorder
 from rejoinder.web.safety import RefusalError
 from rejoinder.web.schemas import ChatRequest
 
-logger = logging.getLogger("rejoinder")
-
 MODEL = "rejoinder"
 MOST_CHARACTERS = 200_000
-
-
-class LiveBot:
-    """Follows a bot's folder. Each edit or training replaces the manifest in one step, so that is watched."""
-
-    def __init__(self, folder: Path, load: Callable[[], Bot]) -> None:
-        self._manifest, self._load = folder / f"{MANIFEST}.json", load
-        self._loading = threading.Lock()
-        self._seen = self._read_manifest()
-        self._bot = load()
-        self._fault = ""
-
-    def current(self) -> Bot:
-        """The bot as it is now. Requests wait while it loads, so none gets a reply that was blocked."""
-        with self._loading:
-            manifest = self._read_manifest()
-            if manifest != self._seen:
-                try:
-                    self._bot, self._seen, self._fault = self._load(), manifest, ""
-                except (RejoinderError, OSError) as error:
-                    # Tried again each time, as a folder that is being copied becomes whole by and by.
-                    if str(error) != self._fault:
-                        logger.error("Still serving the bot as it was. %s", error)
-                    self._fault = str(error)
-            return self._bot
-
-    def _read_manifest(self) -> bytes | None:
-        try:
-            return self._manifest.read_bytes()
-        except OSError:
-            return None
 
 
 class OwnBot(Backend):
