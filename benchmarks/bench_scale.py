@@ -1,4 +1,4 @@
-"""Time, memory and disk of `rejoinder train --memory 4GB` on 0.1, 1 and 10 million synthesised pairs."""
+"""Time, memory and disk of `rejoinder train --memory 4GB` on 0.1 and 1 million synthesised pairs."""
 
 import json
 import random
@@ -26,7 +26,7 @@ from rejoinder.logs import read_logs
 from rejoinder.storage.files import load_json
 from rejoinder.storage.model_folder import current_files
 
-SIZES = {"0.1M": 100_000, "1M": 1_000_000, "10M": 10_000_000}
+SIZES = {"0.1M": 100_000, "1M": 1_000_000}
 BUDGET = 4 * 10**9
 
 _WORD = re.compile(r"([A-Za-z]+(?:'[a-z]+)?)")

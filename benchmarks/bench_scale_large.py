@@ -1,4 +1,4 @@
-"""The figures of bench_scale.py for 30 million pairs, which takes most of an hour and 60 GB of disk."""
+"""The figures of bench_scale.py for 30 million pairs, which takes an hour and 40 GB of disk."""
 
 from collections.abc import Iterator
 
