@@ -82,7 +82,7 @@ def review(page: Page) -> bytes:
     with served("review", "--bot", "shop", "chats.jsonl", "--serve") as link:
         page.goto(link)
         expect(page.locator("#items > li")).to_have_count(2)
-        page.wait_for_load_state("networkidle")
+        expect(page.get_by_text("Answers: ").first).to_be_visible()
         return page.screenshot()
 
 
