@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from judge_negatives import REAL
 from judge_rules import WEIGHTS
-from judge_sources import CHAT, LABELLED
+from judge_sources import CHAT, RATED
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from rejoinder.bact import RuleSet, Tree
@@ -18,7 +18,6 @@ from rejoinder.judge.precedent import Precedent
 from rejoinder.judge.relations import SCALES, Relations
 
 FALSE_ALARMS = 0.05  # of good small talk
-_RATED = {name for names in LABELLED.values() for name in names}
 _CHAT = {"chat", *(name for names in CHAT.values() for name in names)}
 _RIDGE, _INVERSE_PENALTY = 25, 3
 _MEASURE_SPREAD = 0.15  # several times a trait's, so that these few are shrunk less
@@ -32,14 +31,14 @@ class Example(NamedTuple):
 
     @property
     def is_small_talk(self) -> bool:
-        return self.source in _RATED or str(self.exchange.dialogue).partition("/")[0] in _CHAT
+        return self.source in RATED or str(self.exchange.dialogue).partition("/")[0] in _CHAT
 
 
 def learn_precedent(
     rules: RuleSet, examples: list[Example], more: list[Example]
 ) -> tuple[Precedent, RuleSet]:
     """The precedent, and the rules that weigh it. `more` are rated replies that the pair model has seen."""
-    rated = [each for each in examples if each.source in _RATED]
+    rated = [each for each in examples if each.source in RATED]
     traits, measures = _fit_ratings([each for each in rated + more if each.relations.features])
     small_talk = _fit_small_talk([each for each in examples if each.relations.features])
 

@@ -18,6 +18,7 @@ from judge_sources import (
     DESKS,
     LABELLED,
     MEASURING,
+    RATED,
     RULES,
     SUPPORT,
     WRITTEN_FOR_RULES,
@@ -143,8 +144,7 @@ def _signed(relations: Tree) -> Tree:
 
 def _weight(relations: Tree, source: str) -> float:
     """Raters of small talk half forgive a turn that is said again, which the owner of a bot does not."""
-    is_rated = any(source in names for names in LABELLED.values())
-    if is_rated and any(leaf.label in SAID_AGAIN for leaf in relations.children):
+    if source in RATED and any(leaf.label in SAID_AGAIN for leaf in relations.children):
         return 0
     return WEIGHTS.get(source, 1)
 

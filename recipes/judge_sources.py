@@ -15,6 +15,7 @@ from rejoinder.logs import read_exchanges, read_logs
 from rejoinder.messages import as_exchange
 
 LABELLED = {"en": ("en-dbdc3", "en-conture"), "ja": ("ja-dbdc2",)}
+RATED = {name for names in LABELLED.values() for name in names}
 SUPPORT = {
     "en": ("en-multiwoz", "en-taskmaster3", "en-mtrag", "en-tau-bench", "en-doc2dial"),
     "ja": ("ja-asdc",),

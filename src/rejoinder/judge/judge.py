@@ -24,6 +24,7 @@ from rejoinder.judge.verdict import DEFAULT_THRESHOLD, MarkedTree, Verdict
 from rejoinder.lang import LANGUAGES, get_language
 from rejoinder.lang.detect import detect_language
 from rejoinder.messages import as_exchange, without_reasoning
+from rejoinder.models.scorer import logistic
 from rejoinder.models.sentence_encoders import encoder_with
 from rejoinder.runtime import progress
 from rejoinder.runtime.collector import without_collecting
@@ -156,7 +157,7 @@ class Judge:
 
 
 def probability(log_odds: float) -> float:
-    return round(0.5 + 0.5 * math.tanh(log_odds / 2), 4)
+    return round(logistic(log_odds), 4)
 
 
 def checked_threshold(threshold: float | None) -> float:

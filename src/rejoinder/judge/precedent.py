@@ -4,7 +4,6 @@ The ratings are of small talk and say nothing of a support desk. So the estimate
 regression finds that the conversation is something else.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ import numpy as np
 
 from rejoinder.judge.network import MATCH, PAIR_HIDDEN, POOLED, Expectation, Offer, Representation
 from rejoinder.models.encoder import WIDTH, unit
+from rejoinder.models.scorer import logistic
 from rejoinder.storage.files import damaged, load_array, save_array
 
 MEASURES = (
@@ -80,7 +80,7 @@ class Precedent:
     def estimate(self, features: PrecedentFeatures) -> float:
         """How far above or below the usual such replies were rated, where ratings run from 0 to 1."""
         by_traits, by_measures, small_talk = map(float, map(np.dot, self._weights, features))
-        return (by_traits + by_measures) * (0.5 + 0.5 * math.tanh(small_talk / 2))
+        return (by_traits + by_measures) * logistic(small_talk)
 
 
 def _load_weights(folder: Path, name: str) -> np.ndarray:

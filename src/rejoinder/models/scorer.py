@@ -1,5 +1,6 @@
 """A network of one hidden layer over named features. A recipe fits it, and it ships as JSON."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,11 @@ from typing import Any
 import numpy as np
 
 Features = Mapping[str, np.ndarray | float]  # a value for each row, or one for all of them
+
+
+def logistic(log_odds: float) -> float:
+    """By way of tanh, which cannot overflow."""
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
 def feature_table(features: Features, names: Sequence[str], rows: int) -> np.ndarray:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import tanh
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from rejoinder.engines import Engine, Proposal
-from rejoinder.models.scorer import Features, feature_table
+from rejoinder.models.scorer import Features, feature_table, logistic
 from rejoinder.storage.files import load_json
 
 WEIGHTS = "rankers"
@@ -58,8 +57,7 @@ class Ranker:
     def estimate(self, logits: Sequence[float], score: float | None = None) -> Estimate:
         score = self.usual_score if score is None else score
         fits, is_specific = (
-            0.5 + 0.5 * tanh((logit + weight * score) / 2)
-            for logit, weight in zip(logits, self.judge_weights, strict=True)
+            logistic(logit + weight * score) for logit, weight in zip(logits, self.judge_weights, strict=True)
         )
         return Estimate(fits, fits * (1 + 2 * is_specific) / 3)
 
