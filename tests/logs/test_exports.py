@@ -213,6 +213,17 @@ def test_telegram_follows_replies_and_a_forums_topics(read):
     assert sorted(read("b.json", telegram(forum))) == [["a", "b"], ["c", "d"]]
 
 
+@pytest.mark.parametrize("date_order", ["dmy", "mdy", "ymd"])
+def test_a_chat_keeps_its_times_under_any_date_order(date_order, read):
+    said = [(90_000, "Ann", "Next day."), (5, "Ben", "Yes."), (0, "Ann", "Open?")]
+    items = [
+        {"sender_name": name, "timestamp_ms": 1000 * (1_700_000_000 + second), "content": text}
+        for second, name, text in said
+    ]
+    found = read("message_1.json", json.dumps({"messages": items}), date_order=date_order)
+    assert found == [["Open?", "Yes."], ["Next day."]]
+
+
 def test_intercoms_tickets_and_cut_conversations(write, report):
     parts = [
         {"part_type": "note", "body": "<p>Secret</p>", "author": {"type": "admin"}},

@@ -26,10 +26,10 @@ class Post(NamedTuple):
 
 def read_chat(log: LogFile, chat: str, posts: Iterable[Post]) -> Iterator[Conversation | None]:
     """A chat in either order. A post answers the one that it links to, or else the last before a silence."""
-    # These times have one reading, and a calendar that has seen no dates chooses the first column of times.
+    # These times have one reading, which must stand in whichever column --date-order chooses.
     entries = (
-        Entry(f"message {number}", "chat", id_, link, turn.speaker, turn.text, turn.role, dmy=time)
-        for number, (time, turn, id_, link) in enumerate(posts, 1)
+        Entry(f"message {number}", "chat", id_, link, turn.speaker, turn.text, turn.role, 0, None, at, at, at)
+        for number, (at, turn, id_, link) in enumerate(posts, 1)
     )
     with stored(log, entries, Calendar(log)) as store:
         forest = _Forest(log, store, log.options.silence * 3600)
