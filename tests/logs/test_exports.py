@@ -3,6 +3,7 @@
 import json
 import mailbox
 from email.message import EmailMessage
+from itertools import permutations
 
 import pytest
 
@@ -222,6 +223,15 @@ def test_a_chat_keeps_its_times_under_any_date_order(date_order, read):
     ]
     found = read("message_1.json", json.dumps({"messages": items}), date_order=date_order)
     assert found == [["Open?", "Yes."], ["Next day."]]
+
+
+def test_a_telegram_account_with_its_keys_in_any_order(samples, write):
+    account = json.loads((samples / "telegram.json").read_text(encoding="utf-8"))
+    for fields in permutations(account.items()):
+        found = read_logs(write("result.json", json.dumps(dict(fields))))
+        assert [each.id for each in found] == ["41/1", "42/1", "42/2"]
+    del account["chats"]
+    assert [each.id for each in read_logs(write("left.json", json.dumps(account)))] == ["42/1", "42/2"]
 
 
 def test_intercoms_tickets_and_cut_conversations(write, report):

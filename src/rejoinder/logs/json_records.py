@@ -12,7 +12,7 @@ import orjson
 
 from rejoinder.errors import InputError
 from rejoinder.logs import limits
-from rejoinder.logs.fields import mapping
+from rejoinder.logs.fields import listed, mapping
 from rejoinder.logs.logfile import LogFile, Place
 
 Record = tuple[Place, Any]
@@ -38,7 +38,6 @@ _WRAPPERS = (
     "spans",
 )
 _WRAPPERS_OF_CONVERSATIONS = ("conversations", "dialogues", "dialogs", "chats", "sessions", "threads")
-_TELEGRAM_SECTIONS = ("chats", "left_chats")
 _STREAMED = {*MESSAGE_LISTS, *_WRAPPERS, *_WRAPPERS_OF_CONVERSATIONS}
 _ITEMS_IN_HAND = 1000
 _BLOCK_CHARACTERS = 1 << 12
@@ -181,14 +180,14 @@ def _events(log: LogFile, by_line: bool = False) -> Events:
 
 
 def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
-    """One object, or each chat of a Telegram account.
+    """One object, or each chat of a Telegram account, with the chats that it has left last.
 
     An object is handed over as soon as a long array starts in it, so its reader sees no later fields.
     """
     record: dict[str, Any] = {}
     handed_over = False
     for key, event, value in _members(events):
-        if key in _TELEGRAM_SECTIONS and event == "start_map":
+        if event == "start_map" and (key == "chats" or (key == "left_chats" and handed_over)):
             handed_over = True
             yield from _telegram_chats(events)
         elif key in _STREAMED and event == "start_array" and not handed_over:
@@ -204,7 +203,9 @@ def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
                 first += items
         else:
             record[key] = _value(event, value, events)
-    if not handed_over:
+    if isinstance(left := record.get("left_chats"), dict):
+        yield from listed(left.get("list"))
+    elif not handed_over:
         yield record
 
 
