@@ -234,6 +234,15 @@ def test_a_telegram_account_with_its_keys_in_any_order(samples, write):
     assert [each.id for each in read_logs(write("left.json", json.dumps(account)))] == ["42/1", "42/2"]
 
 
+@pytest.mark.parametrize("last", ["id", "name", "type"])
+def test_a_long_telegram_chat_with_a_field_after_its_messages(last, write):
+    chat = {"name": "Helper", "type": "bot_chat", "id": 41}
+    chat["messages"] = json.loads(telegram([("Ann", "a", None), ("Helper", "b", None)] * 501))["messages"]
+    chat[last] = chat.pop(last)
+    (found,) = read_logs(write("result.json", json.dumps(chat)))
+    assert (found.id, len(found.turns), found.turns[-1].role) == ("41/1", 1002, "assistant")
+
+
 def test_intercoms_tickets_and_cut_conversations(write, report):
     parts = [
         {"part_type": "note", "body": "<p>Secret</p>", "author": {"type": "admin"}},

@@ -107,7 +107,7 @@ def test_errors_give_the_place(content, message, read):
         ("[", lambda n: {"messages": MESSAGES}),
         ('{"data": [', lambda n: {"messages": MESSAGES}),
         (
-            '{"chats": {"list": [{"messages": [',
+            '{"chats": {"list": [{"name": "A", "type": "personal_chat", "id": 1, "messages": [',
             lambda n: {"date_unixtime": str(10**9 + n * 86400), "from": "A", "text": "Hi"},
         ),
     ],

@@ -193,7 +193,7 @@ def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
         elif key in _STREAMED and event == "start_array" and not handed_over:
             items = _items(events)
             record[key] = first = list(islice(items, _ITEMS_IN_HAND))
-            if len(first) == _ITEMS_IN_HAND and not _is_one_conversation(key, first[0]):
+            if len(first) == _ITEMS_IN_HAND and not _needs_later_fields(record, key, first[0]):
                 record[key] = _LongList(first)
                 record[key].rest = items
                 handed_over = True
@@ -209,9 +209,12 @@ def _streamed_object(events: Events) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _is_one_conversation(key: str, first: Any) -> bool:
-    """Such a list is held in memory anyway, and the fields after it, such as its reply, are needed."""
-    is_turn = isinstance(first, str) or mapping(first).keys() & {"role", "speaker", "value"}
+def _needs_later_fields(record: dict[str, Any], key: str, first: Any) -> bool:
+    """Whether a list is one conversation, whose reply may follow, or a Telegram chat not yet identified."""
+    keys = mapping(first).keys()
+    if key == "messages" and keys & {"date_unixtime", "from_id", "actor_id"}:
+        return not record.keys() >= ({"id", "name"} if record.get("type") == "bot_chat" else {"id", "type"})
+    is_turn = isinstance(first, str) or keys & {"role", "speaker", "value"}
     return key in MESSAGE_LISTS and bool(is_turn)
 
 
