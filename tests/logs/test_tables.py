@@ -295,3 +295,8 @@ def test_named_column_of_an_faq_is_told_from_its_translations(read):
     table = "Question (EN),Question (JA),Answer (EN),Answer (JA)\nOpen?,営業中？,Yes.,はい。\n"
     found = read("faq.csv", table, question_column="Question (JA)", answer_column="Answer (JA)")
     assert found == [["営業中？", "はい。"]]
+
+
+def test_an_faqs_answer_may_share_its_heading_with_the_named_question(read):
+    table = "Content (question),Content (answer)\nOpen?,Yes.\n"
+    assert read("faq.csv", table, is_faq=True, question_column="Content (question)") == [["Open?", "Yes."]]

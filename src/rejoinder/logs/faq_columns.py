@@ -89,7 +89,7 @@ def faq_columns(log: LogFile, headings: Sequence[str], sample: Sequence[Sequence
     if question is None and alternatives:
         question = alternatives.pop(0)
     if is_faq and answer is None and question is not None:
-        answer = pick("answer", [_BODY - {keys[question]}])
+        answer = pick("answer", [_BODY if given.get("question") else _BODY - {keys[question]}])
     if is_faq and question is None and intent is None:
         intent = pick("intent", [_LABEL])
     if [question, answer, intent].count(None) > 1:
