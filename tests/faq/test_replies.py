@@ -2,11 +2,14 @@ import random
 import string
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
 
 import pytest
 
 from rejoinder import Bot, Conversation, Turn, read_logs
+from rejoinder.bot.choice import Choice
 from rejoinder.bot.offers import offer, offered_in, picked, worth_offering
+from rejoinder.bot.replying import Request
 from rejoinder.engines.faq import Match, engine
 from rejoinder.errors import InputError
 from rejoinder.lang.phrases import phrases_of
@@ -235,6 +238,21 @@ def test_threads_get_what_they_would_alone(shop):
     messages = ["When are you open?", "Do you sell pizza?", "refund", "hello"] * 5
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(shop.reply, messages)) == list(map(shop.reply, messages))
+
+
+def test_threads_do_not_wait_for_each_other_to_ask_the_logs_and_rules(shop_file, tmp_path, monkeypatch):
+    (tmp_path / "own.aiml").write_text(
+        "<aiml><category><pattern>*</pattern><template>Tell me more.</template></category></aiml>"
+    )
+    bot, both = Bot.train(read_logs(shop_file), rules=tmp_path), Barrier(2, timeout=20)
+
+    def choose(request):
+        both.wait()
+        return Choice([], [], ())
+
+    monkeypatch.setattr(Request, "choose", choose)
+    with ThreadPoolExecutor(2) as threads:
+        assert all(reply.abstained for reply in threads.map(bot.reply, ["", ""]))
 
 
 def test_a_source_names_its_row(shop, shop_file):

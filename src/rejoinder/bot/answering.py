@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from rejoinder.bot.choice import Choice
 from rejoinder.bot.offers import LEAST_SHARE, offer, offered_in, picked, worth_offering
@@ -11,6 +10,7 @@ from rejoinder.bot.reply import CHOSEN, SUGGESTED, Candidate, Reply
 from rejoinder.bot.replying import Request
 from rejoinder.bot.slots import filled, unfilled
 from rejoinder.engines.faq import FaqEngine, Match
+from rejoinder.privacy.patterns import remembered
 from rejoinder.wording import plain_wording
 
 _NO_CHOICE = Choice([], [], ())
@@ -18,7 +18,7 @@ _OUTRANKED = "less likely than the reply"
 _LONGEST_COURTESY = 80  # characters
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answering:
     request: Request
     faq: FaqEngine
@@ -43,12 +43,12 @@ class Answering:
             return self._answer(best, matches, choice, self._answer_from)
         return self._unsettled(best, matches)
 
-    @cached_property
+    @remembered
     def _choice(self) -> Choice:
-        """Of the logs and rules. It is slow, so it waits until it is needed."""
+        """Of the logs and rules. It is slow, so it waits until it is needed, and must hold no lock."""
         return self.request.choose() if self.asks_logs else _NO_CHOICE
 
-    @cached_property
+    @remembered
     def _has_decisive_rule(self) -> bool:
         return self.asks_logs and self.request.proposers.has_decisive_rule(self.request.history)
 
