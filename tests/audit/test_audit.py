@@ -3,7 +3,7 @@ import gc
 
 import pytest
 
-from rejoinder.audit import AuditedTurn, audit, judging, tally
+from rejoinder.audit import AuditedTurn, audit, judging, tally, write_page
 from rejoinder.conversation import Conversation, Turn
 from rejoinder.errors import InputError
 
@@ -41,6 +41,17 @@ def test_a_flag_with_no_telling_reason_is_listed_last(chat, scripted):
 @pytest.mark.parametrize(("threshold", "flagged"), [(None, 2), (0, 0), (0.3, 1), (1, 3)])
 def test_the_threshold(chat, scripted, threshold, flagged):
     assert audit([chat("a", "0.0", "0.3", "0.5")], judge=scripted, threshold=threshold).flagged == flagged
+
+
+def test_a_subclass_of_str_is_read_as_plain_text(chat, scripted, tmp_path):
+    class Trusted(str):  # it cannot be pickled, and a template would not escape it
+        def __html__(self):
+            return self
+
+    write_page(audit([chat("a", Trusted("0.1 <u>mine</u>"))], judge=scripted), tmp_path / "audit.html")
+    page = (tmp_path / "audit.html").read_text("utf-8")
+    assert "&lt;u&gt;mine" in page
+    assert "<u>mine" not in page
 
 
 def test_conversations_without_roles_never_mix_into_the_rate(chat, scripted):

@@ -54,7 +54,8 @@ def audit(
         available = stack.enter_context(start_workers(cluster, workers))
         tallies = []
         for name, given in sets.items():
-            transcripts = Transcripts(stack.enter_context(TemporaryFile()), speakers, name)
+            spool = stack.enter_context(TemporaryFile("w+", encoding="utf-8", errors="surrogatepass"))
+            transcripts = Transcripts(spool, speakers, name)
             transcripts.read(given)
             tallies.append(Tally(transcripts))
         total = sum(tally.transcripts.replies for tally in tallies)

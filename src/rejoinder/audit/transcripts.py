@@ -4,14 +4,13 @@ Reading is hundreds of times quicker than judging. So everything is read first: 
 speaker stops the audit at once rather than after an hour, and progress has a total.
 """
 
-import pickle
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from rejoinder.audit.turns import clipped
-from rejoinder.conversation import Conversation, Exchange, Turn
+from rejoinder.conversation import Background, Conversation, Exchange, Turn
 from rejoinder.errors import InputError
 from rejoinder.judge.in_context import exchanges_in
 from rejoinder.plurals import counted
@@ -30,11 +29,15 @@ class Transcript(NamedTuple):
         return exchanges_in(self.conversation, self.replies)
 
 
+def _turn(record: dict[str, Any]) -> Turn:
+    background = tuple(Background(**item) for item in record.pop("background", ()))
+    return Turn(background=background, outcome=record.pop("rejoinder", None), **record)
+
+
 class Transcripts:
     """The conversations in which the bot replied, and an account of the others."""
 
-    def __init__(self, spool: IO[bytes], speakers: str | Sequence[str], name: str) -> None:
-        """`spool` is an empty temporary file that nothing else can write, since it is unpickled."""
+    def __init__(self, spool: IO[str], speakers: str | Sequence[str], name: str) -> None:
         speakers = [speakers] if isinstance(speakers, str) else speakers
         self.name = name  # as in "Nothing was judged in the logs"
         self.kept = self.replies = 0  # the conversations in the spool, and the bot's replies in them
@@ -57,7 +60,8 @@ class Transcripts:
 
     def __iter__(self) -> Iterator[Transcript]:
         self._spool.seek(0)
-        return (pickle.load(self._spool) for _ in range(self.kept))
+        for id_, file, turns, replies in map(json.loads, self._spool):
+            yield Transcript(Conversation(id_, tuple(map(_turn, turns)), file), replies)
 
     def omissions(self) -> list[str]:
         """A sentence for each kind of thing that holds no reply to judge."""
@@ -89,7 +93,10 @@ class Transcripts:
             self.replies += len(replies)
             self._openings += not conversation.inherited and self._is_bots(conversation.turns[0])
             self.kept += 1
-            pickle.dump(Transcript(replace(conversation, id=str(conversation.id)), replies), self._spool)
+            # JSON makes every text a plain str. A subclass, such as Markup, would reach the page unescaped.
+            turns = [turn.to_record() for turn in conversation.turns]
+            record = str(conversation.id), conversation.file, turns, replies
+            self._spool.write(json.dumps(record, ensure_ascii=False) + "\n")
 
     def _is_bots(self, turn: Turn) -> bool:
         if not self._wanted:
