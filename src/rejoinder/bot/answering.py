@@ -10,7 +10,7 @@ from rejoinder.bot.reply import CHOSEN, SUGGESTED, Candidate, Reply
 from rejoinder.bot.replying import Request
 from rejoinder.bot.slots import filled, unfilled
 from rejoinder.engines.faq import FaqEngine, Match
-from rejoinder.privacy.patterns import remembered
+from rejoinder.runtime.remembered import remembered
 from rejoinder.wording import plain_wording
 
 _NO_CHOICE = Choice([], [], ())
@@ -45,7 +45,7 @@ class Answering:
 
     @remembered
     def _choice(self) -> Choice:
-        """Of the logs and rules. It is slow, so it waits until it is needed, and must hold no lock."""
+        """Of the logs and rules. It is slow, so it waits until it is needed."""
         return self.request.choose() if self.asks_logs else _NO_CHOICE
 
     @remembered

@@ -16,7 +16,7 @@ from rejoinder.privacy.models import (
     SURELY_PLAIN,
 )
 from rejoinder.privacy.passage import PLACE
-from rejoinder.privacy.patterns import compiled, listed, narrowed, remembered
+from rejoinder.privacy.patterns import compiled, listed, narrowed
 from rejoinder.privacy.screen import FIGURES, Mention, Sentence
 from rejoinder.privacy.words import (
     EITHER,
@@ -30,6 +30,7 @@ from rejoinder.privacy.words import (
     name_class,
     word_of,
 )
+from rejoinder.runtime.remembered import remembered
 
 PERSONAL = "about one person or case"
 RARE_WORD = "a word that few customers have"

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from rejoinder.lang.privacy_rules import COUNT, DAY, DURATION, NAME, TIME, VAGUE
 from rejoinder.privacy.details import find_details, requests_in
 from rejoinder.privacy.names import find_names
-from rejoinder.privacy.patterns import Cover, Line, RuleBook, compiled, every, found_by, remembered, table
+from rejoinder.privacy.patterns import Cover, Line, RuleBook, compiled, every, found_by, table
 from rejoinder.privacy.words import has_sensitive_word, is_latin
+from rejoinder.runtime.remembered import remembered
 
 LOOK_BACK = 40  # turns
 DOCTOR = "doctor"  # the kind of a name that follows "Dr."

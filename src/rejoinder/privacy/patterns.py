@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import (
@@ -29,21 +29,6 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans
     "‘’“”‐‑‒–—―−\u00a0\u2009\u202f\u3000İ", "''\"\"-------    I"
 )
 _UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]+")  # `translate` is slow on what it leaves alone
-
-
-Found = TypeVar("Found")
-
-
-class remembered(Generic[Found]):
-    """`cached_property` without its lock (before Python 3.12), which costs more than most of these do."""
-
-    def __init__(self, find: Callable[[Any], Found]) -> None:
-        self._find, self._name = find, find.__name__
-
-    def __get__(self, instance: object, owner: type) -> Found:
-        found = self._find(instance)
-        setattr(instance, self._name, found)
-        return found
 
 
 class Span(NamedTuple):

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from rejoinder.lang import LANGUAGES
 from rejoinder.lang.privacy_rules import REDACTED
-from rejoinder.privacy.patterns import Found, Line, listed, narrowed, of_languages, table
+from rejoinder.privacy.patterns import Line, listed, narrowed, of_languages, table
 
 COMMON = "common"  # a frequent given name; in Japanese, any name that is not also a word
 RARE = "rare"  # any other given name
@@ -37,6 +37,9 @@ _INFLECTION = re.compile(r"'s$|(?<=[a-z]{2}[a-rt-z])s$|(?<=[一-龥々])[ぁ-ん
 _PARTICLE = re.compile("[ぁ-ん]")
 _REMEMBERED = 1 << 16  # tokens
 _KANA = re.compile("[ぁ-ん]+")
+
+
+Found = TypeVar("Found")
 
 
 class _Memory(dict[str, Found]):
