@@ -221,6 +221,7 @@ def test_a_fragment_follows_its_exchange_into_the_logs_or_the_faq():
         assert "puncture" in bot.reply([*tyre, fragment]).text
         assert "working days" in after(bot, "How much is delivery?", fragment).text
     assert "working days" in bot.reply([*tyre, "How long will delivery take?"]).text
+    assert "puncture" not in after(bot, "Can I get my money back?", "How long will it take?").text
 
 
 def test_a_fragment_is_looked_up_once_alone_and_once_in_context(shop_file, monkeypatch):

@@ -33,9 +33,7 @@ class Answering:
         in_context = self.faq.matches_in_context(history) if alone and not alone[0].exact else []
         matches = in_context if in_context and in_context[0].confidence > alone[0].confidence else alone
         best = next(iter(self._sayable(matches)), None)
-        # Alone, "How long will it take?" is surely about delivery. Against logs that may know the whole
-        # exchange, the FAQ is only as sure as it is of the fragment in its context.
-        if best and not best.exact and in_context and self._logs_beat(in_context[0].confidence):
+        if best and not best.exact and in_context and self._follows_the_logs(in_context):
             return self.request.reply(self._choice, self._outranked(matches))
         if best and self._is_settled(best):
             # The logs are asked only for a person who wants more suggestions.
@@ -64,6 +62,15 @@ class Answering:
 
     def _logs_beat(self, confidence: float) -> bool:
         return self._logs_confidence > max(confidence, self.faq.model.ask_from)
+
+    def _follows_the_logs(self, in_context: Sequence[Match]) -> bool:
+        """Whether a fragment goes on with an exchange that the logs know better.
+
+        Alone, "How long will it take?" is surely about delivery, so the FAQ's confidence in context counts.
+        The logs are sure of such words too, whatever came before, so they never take over from the FAQ.
+        """
+        faq_spoke_last = self.request.history[-2] in map(self._text, in_context)
+        return not faq_spoke_last and self._logs_beat(in_context[0].confidence)
 
     def _is_settled(self, best: Match) -> bool:
         """The owner's answer needs no second opinion, unless a rule of theirs has one."""
