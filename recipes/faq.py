@@ -2,7 +2,7 @@
 
     python recipes/faq.py --data DATA --lang en --work /tmp/faq-work
 
-Finished stages are kept in the work folder. English takes about twenty minutes on one core, as does Japanese.
+Finished stages are kept in the work folder. Each language takes about a quarter of an hour on one core.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python recipes/judge.py --data DIR --lang en --work /tmp/judge
 
-The encoded conversations (4 GB for English) and the trained networks are kept in the work folder, so a second
+The encoded conversations (3 GB for English) and the trained networks are kept in the work folder, so a second
 run learns only the rules again. Delete the folder after changing the encoder or a network.
 """
 

@@ -24,7 +24,7 @@ from rejoinder.engines.smt.tuning import sample_exchanges
 TEST_PAIRS, JUDGED_PAIRS = 3000, 500
 SHORT_TURN = 5  # words
 _SAMPLED = 40_000
-_LONGER = 1.25  # times the word bonus, which gave short turns the context models' length on the tuning chat
+_LONGER = 1.25  # times the word bonus, which gives short turns about the context models' length
 _REAL = "the real reply"
 
 Histories = Sequence[Sequence[str]]

@@ -6,7 +6,7 @@ from typing import Any
 DEFAULT_THRESHOLD = 0.5
 CONFIDENT_BELOW = 0.4  # few good replies score lower; docs/model-card.md gives the rates
 # The share of good support replies that the shipped judges flag, by threshold. See docs/model-card.md.
-FALSE_ALARMS = {0.0: 0.0, 0.4: 0.018, 0.5: 0.029, 0.7: 0.076, 0.9: 0.32, 1.0: 1.0}
+FALSE_ALARMS = {0.0: 0.0, 0.4: 0.015, 0.5: 0.024, 0.7: 0.072, 0.9: 0.3, 1.0: 1.0}
 
 # Each description completes "The reply ...".
 FAILURES = {
